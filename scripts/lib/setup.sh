@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# Installs what the scripts need. Each function is quick when there is nothing to do.
+# Sourcing this moves to the root of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+tools=$PWD/.tools
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+
+# install_packages WHAT ELSEWHERE PACKAGE...: installs Debian packages; off Debian, says what to get.
+install_packages() {
+    local what=$1 elsewhere=$2 sudo=()
+    shift 2
+    command -v apt-get >/dev/null || die "missing $what: install $elsewhere (Debian: $*)"
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || die "missing $what: as root, run apt-get install $*"
+        sudo=(sudo)
+    fi
+    say "installing $what: apt-get install $*"
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+need_libclang() {
+    [ -z "${LIBCLANG_PATH:-}" ] || return 0
+    local file
+    for file in /usr/{,local/}lib*/{,*/,*/*/}libclang{.so*,-[0-9]*.so*} \
+        /Library/Developer/CommandLineTools/usr/lib/libclang.dylib; do
+        [ ! -e "$file" ] || return 0
+    done
+    install_packages libclang "clang-devel (Fedora, SUSE) or clang (Arch)" libclang-dev
+}
+
+# provide DIR RECIPE COMMAND...: unless DIR was made from this RECIPE, has `COMMAND... DIR` make it.
+# The recipe is recorded last, so an interrupted run starts afresh.
+provide() {
+    local dir=$1 recipe=$2
+    shift 2
+    [ "$(cat "$dir/.recipe" 2>/dev/null)" != "$recipe" ] || return 0
+    rm -rf "$dir"
+    mkdir -p "$(dirname "$dir")"
+    "$@" "$dir"
+    printf '%s\n' "$recipe" >"$dir/.recipe"
+}
+
+# need_headers SET...: the sets are those of vendor-headers/wheels.txt.
+need_headers() {
+    local set wheels
+    for set in "$@"; do
+        wheels=$(tr -d '\r' <vendor-headers/wheels.txt | awk -v set="$set" '$1 "" == set')
+        [ -n "$wheels" ] || die "vendor-headers/wheels.txt has no set named $set"
+        provide "vendor-headers/unpacked/$set" "$wheels" unpack_headers "$wheels"
+    done
+}
+
+unpack_headers() {
+    local wheels=$1 dir=$2 work platform requirement hash header
+    python3 -m pip --version >/dev/null 2>&1 || install_packages pip python3-pip python3-pip
+    work=$(mktemp -d)
+    mkdir "$work/include"
+    while read -r _ platform requirement hash; do
+        say "fetching $requirement ($platform) into $dir"
+        printf '%s --hash=sha256:%s\n' "$requirement" "$hash" >"$work/requirement.txt"
+        python3 -m pip download --quiet --no-deps --only-binary=:all: --platform "$platform" \
+            --require-hashes --requirement "$work/requirement.txt" --dest "$work/wheel"
+        python3 -m zipfile -e "$work"/wheel/*.whl "$work/wheel"
+        # The first wheel that has a header wins: the Windows one only adds Direct3D.
+        for header in "$work"/wheel/nvidia/*/include/{cuda.h,cuda[A-Z]*.h,nvrtc.h}; do
+            [ ! -f "$header" ] || [ -e "$work/include/${header##*/}" ] || cp "$header" "$work/include"
+        done
+        rm -r "$work/wheel"
+    done <<<"$wheels"
+    mv "$work/include" "$dir"
+    rm -r "$work"
+}
