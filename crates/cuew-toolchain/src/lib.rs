@@ -1,0 +1,5 @@
+//! Version numbers of CUDA drivers and toolkits.
+
+mod version;
+
+pub use version::{ParseVersionError, Version};

@@ -1,0 +1,119 @@
+//! A `major.minor` release number.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A release of CUDA or of a tool, such as 12.4. Versions compare by number: 12.10 follows 12.9.
+///
+/// ```
+/// use cuew_toolchain::Version;
+///
+/// let version = Version::from_cuda(12040);
+/// assert_eq!(version, Version::new(12, 4));
+/// assert_eq!(version.to_string(), "12.4");
+/// assert_eq!("V12.4.131".parse(), Ok(version));
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    major: u32,
+    minor: u32,
+}
+
+impl Version {
+    /// The version `major.minor`.
+    pub const fn new(major: u32, minor: u32) -> Self {
+        Self { major, minor }
+    }
+
+    /// Reads CUDA's own encoding, `1000 * major + 10 * minor`, as in `CUDA_VERSION`.
+    pub const fn from_cuda(number: u32) -> Self {
+        Self::new(number / 1000, number % 1000 / 10)
+    }
+
+    /// The 12 of 12.4.
+    pub const fn major(self) -> u32 {
+        self.major
+    }
+
+    /// The 4 of 12.4.
+    pub const fn minor(self) -> u32 {
+        self.minor
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}.{}", self.major, self.minor))
+    }
+}
+
+impl fmt::Debug for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Reads `12.4`, `12` (as 12.0) and `v12.4`. Further numbers, as in `12.4.131`, are dropped.
+impl FromStr for Version {
+    type Err = ParseVersionError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let trimmed = text.trim();
+        let numbers: Option<Vec<u32>> = trimmed
+            .strip_prefix(['v', 'V'])
+            .unwrap_or(trimmed)
+            .split('.')
+            .map(|part| part.parse().ok().filter(|_| !part.starts_with('+')))
+            .collect();
+        match numbers.as_deref() {
+            Some(&[major]) => Ok(Self::new(major, 0)),
+            Some(&[major, minor, ..]) => Ok(Self::new(major, minor)),
+            _ => Err(ParseVersionError(text.to_owned())),
+        }
+    }
+}
+
+/// The text given for a [`Version`] was not one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseVersionError(String);
+
+impl fmt::Display for ParseVersionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} is not a version; write it like 12.4", self.0)
+    }
+}
+
+impl std::error::Error for ParseVersionError {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orders_by_number() {
+        assert!(Version::new(9, 2) < Version::new(12, 9));
+        assert!(Version::new(12, 9) < Version::new(12, 10));
+    }
+
+    #[test]
+    fn reads_cudas_encoding() {
+        assert_eq!(Version::from_cuda(3020), Version::new(3, 2));
+        assert_eq!(Version::from_cuda(12100), Version::new(12, 10));
+    }
+
+    #[test]
+    fn reads_the_usual_spellings() {
+        for text in ["12.4", " 12.4\r\n", "v12.4", "V12.4.131", "12.04"] {
+            assert_eq!(text.parse(), Ok(Version::new(12, 4)), "{text:?}");
+        }
+        assert_eq!("13".parse(), Ok(Version::new(13, 0)));
+    }
+
+    #[test]
+    fn refuses_anything_else_by_name() {
+        for text in ["", "12.", ".4", "12,4", "+12.4", "12.x", "99999999999.0"] {
+            let error = text.parse::<Version>().unwrap_err();
+            assert!(error.to_string().contains(&format!("{text:?}")));
+        }
+    }
+}

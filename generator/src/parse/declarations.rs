@@ -1,0 +1,155 @@
+//! Runs bindgen for the types and prototypes, and reads its Rust back as plain data.
+
+use indexmap::IndexMap;
+use syn::{Expr, ForeignItem, Item, ItemConst, ItemUse, Lit, UnOp, UseTree};
+
+use super::sandbox::{Sandbox, View};
+use crate::model::{RecordKind, Signature, Type};
+use crate::{Error, Headers};
+
+/// What the headers declare, under C's names and with bindgen's for what C leaves unnamed.
+#[derive(Default)]
+pub struct Declarations {
+    pub typedefs: IndexMap<String, Type>,
+    /// The enumerators of each enum.
+    pub enums: IndexMap<String, IndexMap<String, i64>>,
+    pub records: IndexMap<String, RawRecord>,
+    pub functions: IndexMap<String, Signature>,
+}
+
+pub struct RawRecord {
+    pub kind: RecordKind,
+    /// The alignment that the source demands, or 1.
+    pub align: u64,
+    pub fields: Vec<(String, Type)>,
+}
+
+impl Declarations {
+    pub fn read(headers: &Headers, sandbox: &Sandbox) -> Result<Self, Error> {
+        let failed = |diagnostic| Error::Syntax { path: headers.main().to_owned(), diagnostic };
+        let bindings = bindgen::builder()
+            .header(sandbox.source(View::Internal, "")?)
+            .clang_args(&sandbox.args)
+            .detect_include_paths(false)
+            .with_codegen_config(bindgen::CodegenConfig::TYPES | bindgen::CodegenConfig::FUNCTIONS)
+            .default_enum_style(bindgen::EnumVariation::NewType {
+                is_bitfield: false,
+                is_global: true,
+            })
+            .prepend_enum_name(false)
+            .disable_nested_struct_naming()
+            .generate_comments(false)
+            .layout_tests(false)
+            .formatter(bindgen::Formatter::None)
+            .generate()
+            .map_err(|error| failed(error.to_string()))?;
+        let file = syn::parse_file(&bindings.to_string()).map_err(|e| failed(e.to_string()))?;
+
+        let mut this = Self::default();
+        file.items.iter().try_for_each(|item| this.add(item))?;
+        Ok(this)
+    }
+
+    fn add(&mut self, item: &Item) -> Result<(), Error> {
+        match item {
+            Item::Type(alias) => {
+                let name = alias.ident.to_string();
+                let target =
+                    Type::try_from(&*alias.ty).map_err(|e| Error::unsupported(&name, e))?;
+                self.typedefs.insert(name, target);
+            }
+            Item::Use(import) => self.typedefs.extend(enum_typedef(import)),
+            Item::Const(constant) => {
+                let (owner, value) = enumerator(constant).ok_or_else(|| {
+                    Error::unsupported(&constant.ident.to_string(), "its value is no enumerator's")
+                })?;
+                self.enums.entry(owner).or_default().insert(constant.ident.to_string(), value);
+            }
+            // A tuple struct is an enum, which its constants introduce.
+            Item::Struct(record) => {
+                if let syn::Fields::Named(fields) = &record.fields {
+                    self.add_record(RecordKind::Struct, &record.ident, &record.attrs, fields)?;
+                }
+            }
+            Item::Union(record) => {
+                self.add_record(RecordKind::Union, &record.ident, &record.attrs, &record.fields)?;
+            }
+            // A prototype that we cannot call is left out here, and the model reports it.
+            Item::ForeignMod(block) => {
+                self.functions.extend(block.items.iter().filter_map(|item| match item {
+                    ForeignItem::Fn(function) => {
+                        let signature = Signature::try_from(&function.sig).ok()?;
+                        Some((function.sig.ident.to_string(), signature))
+                    }
+                    _ => None,
+                }));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_record(
+        &mut self,
+        kind: RecordKind,
+        name: &syn::Ident,
+        attributes: &[syn::Attribute],
+        named: &syn::FieldsNamed,
+    ) -> Result<(), Error> {
+        let name = name.to_string();
+        // bindgen's helpers for bit-fields and the like; a record that uses one is refused below.
+        if name.starts_with("__") {
+            return Ok(());
+        }
+        let align = alignment(attributes).map_err(|e| Error::unsupported(&name, e))?;
+        let mut record = RawRecord { kind, align, fields: Vec::new() };
+        for field in &named.named {
+            let ty = Type::try_from(&field.ty).map_err(|e| Error::unsupported(&name, e))?;
+            match field.ident.as_ref().map(syn::Ident::to_string) {
+                Some(field) if field != "_unused" => record.fields.push((field, ty)),
+                _ => record.kind = RecordKind::Opaque,
+            }
+        }
+        self.records.insert(name, record);
+        Ok(())
+    }
+}
+
+/// Reads `#[repr(align(N))]`, and refuses any other `repr` but `C`.
+fn alignment(attributes: &[syn::Attribute]) -> syn::Result<u64> {
+    let mut align = 1;
+    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        attribute.parse_nested_meta(|meta| {
+            if meta.path.is_ident("align") {
+                let number;
+                syn::parenthesized!(number in meta.input);
+                align = number.parse::<syn::LitInt>()?.base10_parse()?;
+            } else if !meta.path.is_ident("C") {
+                return Err(meta.error("it is packed"));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(align)
+}
+
+/// Reads `pub use self::Enum as Name;`.
+fn enum_typedef(import: &ItemUse) -> Option<(String, Type)> {
+    let UseTree::Path(path) = &import.tree else { return None };
+    let UseTree::Rename(rename) = &*path.tree else { return None };
+    Some((rename.rename.to_string(), Type::Named(rename.ident.to_string())))
+}
+
+/// Reads `pub const NAME: Enum = Enum(value);`.
+fn enumerator(constant: &ItemConst) -> Option<(String, i64)> {
+    fn integer(expr: &Expr) -> Option<i64> {
+        match expr {
+            Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => number.base10_parse().ok(),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => Some(-integer(&unary.expr)?),
+            Expr::Call(call) => integer(call.args.first()?),
+            _ => None,
+        }
+    }
+    let Ok(Type::Named(owner)) = Type::try_from(&*constant.ty) else { return None };
+    Some((owner, integer(&constant.expr)?))
+}

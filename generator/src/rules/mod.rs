@@ -1,0 +1,45 @@
+//! What the headers do not say, as data with reasons.
+
+pub mod fallbacks;
+pub mod names;
+pub mod results;
+
+use crate::model::{Api, Type};
+
+/// Compares the rules with the pinned headers, and returns a line for each entry that matches
+/// nothing and each declaration that lacks one.
+pub fn audit(api: &Api) -> Vec<String> {
+    let mut findings = Vec::new();
+    let mut require = |holds: bool, finding: String| findings.extend((!holds).then_some(finding));
+
+    for (tag, reason) in names::FLAG_ENUMS {
+        require(api.enums.contains_key(tag), format!("no enum {tag} ({reason})"));
+    }
+    for (tag, reason) in names::PUBLIC_RESERVED {
+        require(api.records.contains_key(tag), format!("no record {tag} ({reason})"));
+    }
+    for (name, reason) in names::FOLLOWERS {
+        let is_enumerator = api.enums.values().any(|item| item.values.contains_key(name));
+        let found = is_enumerator || api.constants.contains_key(name);
+        require(found, format!("no constant {name} ({reason})"));
+    }
+    for rule in fallbacks::RULES {
+        require(rule.applies_to(api), format!("the fallback of {} matches nothing", rule.name));
+    }
+    for wrapper in fallbacks::PER_THREAD_WRAPPERS {
+        require(api.functions.contains_key(wrapper), format!("no function {wrapper} to wrap"));
+    }
+
+    let codes = api.as_enum(&Type::named("CUresult")).map(|item| &item.values);
+    for wording in results::WORDINGS {
+        let name = wording.constant();
+        require(codes.is_some_and(|codes| codes.contains_key(&name)), format!("no result {name}"));
+    }
+    for name in codes.iter().flat_map(|codes| codes.keys()) {
+        require(results::find(name).is_some(), format!("{name} has no description"));
+    }
+    for (export, function) in &api.functions {
+        require(function.since.is_some(), format!("{export} has no first version"));
+    }
+    findings
+}

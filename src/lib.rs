@@ -1,0 +1,72 @@
+//! The CUDA driver API, loaded at run time.
+//!
+//! This crate links to nothing and builds with no CUDA toolkit. It opens the driver when it is first
+//! needed and looks each function up on its first call, so one binary runs on any driver, and on a
+//! machine with none it can say why and carry on.
+//!
+//! ```
+//! use cuew::*;
+//!
+//! fn count_gpus() -> Result<i32, Box<dyn std::error::Error>> {
+//!     let driver = cuew_init()?;
+//!     println!("CUDA {} from {}", driver.version(), driver.path().display());
+//!     let mut count = 0;
+//!     // SAFETY: `count` outlives the call that writes it.
+//!     unsafe {
+//!         cuInit(0).result()?;
+//!         cuDeviceGetCount(&mut count).result()?;
+//!     }
+//!     Ok(count)
+//! }
+//!
+//! match count_gpus() {
+//!     Ok(count) => println!("{count} GPUs"),
+//!     Err(why) => println!("staying on the CPU: {why}"),
+//! }
+//! ```
+//!
+//! # Names
+//!
+//! Everything is at the root in NVIDIA's spelling, so names carry over from C and the manual.
+//!
+//! | written | means |
+//! | --- | --- |
+//! | [`cuMemAlloc`], [`cuCtxCreate`] | what CUDA 13.5 means by it; on an older driver, the fallback in its docs |
+//! | [`cuMemAlloc_v2`], [`cuLaunchKernel_ptsz`] | exactly that export |
+//! | [`cuMemAdvise_v1`] | the unsuffixed export, where a plain name means a later one |
+//! | [`per_thread::cuLaunchKernel`] | the API as under `CUDA_API_PER_THREAD_DEFAULT_STREAM` |
+//! | [`tcuMemAlloc`] | the type of a pointer to that function |
+//!
+//! # When a call cannot be made
+//!
+//! Nothing here panics, aborts or prints. With no driver, a function returns
+//! [`CUDA_ERROR_SHARED_OBJECT_INIT_FAILED`] and [`cuew_init`] tells why. If the driver lacks the
+//! function, it returns [`CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`] and [`last_missing_symbol`] tells
+//! which. The [`Error`] of [`CUresult::result`] includes either explanation.
+
+// The generated files say `::cuew`, so that they are the same here and in a user's crate.
+extern crate self as cuew;
+
+#[doc(hidden)]
+#[path = "bindings.rs"]
+pub mod __bindings;
+mod driver;
+mod error;
+mod function;
+mod init_error;
+mod loader;
+mod missing;
+mod platform;
+mod search;
+mod slot;
+
+pub use cuew_toolchain::Version;
+pub use driver::Driver;
+pub use error::Error;
+pub use function::Function;
+pub use init_error::{Candidate, InitError, Rejection};
+pub use loader::{Loader, cuew_init};
+pub use missing::{MissingSymbol, last_missing_symbol};
+
+include!("generated/hdr.rs");
+include!("generated/impl.rs");
