@@ -1,0 +1,56 @@
+//! Compiles each fake for the target. They are embedded in the tests, which can then run where
+//! there is no compiler: under Wine, under qemu, on a bare GPU machine.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::{env, fs};
+
+/// The constant's name, the source, its defines and its docs.
+const FAKES: [(&str, &str, &str, &str); 12] = [
+    ("CUDA_3_2", "driver", "VERSION=3020", "A driver below the default minimum."),
+    ("CUDA_11_0", "driver", "VERSION=11000", "The oldest driver that cuew supports."),
+    ("CUDA_11_4", "driver", "VERSION=11040", "An 11.4 driver."),
+    ("CUDA_12_8", "driver", "VERSION=12080", "A 12.8 driver."),
+    ("CUDA_13_5", "driver", "VERSION=13050", "A driver with the newest form of everything."),
+    ("CUDA_14_0", "driver", "VERSION=14000", "A driver newer than the headers."),
+    ("GAPPY_13_1", "driver", "VERSION=13010 EXPORTS_OF=3000", "A 13.1 driver with 3.0's exports."),
+    ("SLOW", "driver", "VERSION=13050 SLOW", "A driver that takes 200 ms to tell its version."),
+    ("STUB", "broken", "RESULT=34", "Behaves as the toolkit's link-time stub does."),
+    ("FAILING", "broken", "RESULT=999", "Fails to tell its version."),
+    ("NO_EXPORTS", "broken", "", "A library that is no driver."),
+    ("FORWARDER", "forwarder", "", "The real driver without the newer forms of its functions."),
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=c");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    let for_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
+    let compiler = cc::Build::new().debug(false).warnings_into_errors(true).get_compiler();
+
+    let mut constants = String::new();
+    for (name, source, defines, docs) in FAKES {
+        if source == "forwarder" && for_windows {
+            continue;
+        }
+        let library = out.join(format!("{name}.library"));
+        let mut command = compiler.to_command();
+        command.arg(format!("c/{source}.c"));
+        command.args(defines.split_whitespace().map(|define| format!("-D{define}")));
+        if compiler.is_like_msvc() {
+            command.args(["/LD", "/D_CRT_SECURE_NO_WARNINGS"]);
+            command.args([format!("/Fe{}", library.display()), format!("/Fo{}\\", out.display())]);
+        } else {
+            command.args(["-Wall", "-Wextra", "-shared", "-s", "-o"]).arg(&library);
+        }
+        if !for_windows {
+            command.args(["-Wl,-soname,libcuda.so.1", "-ldl"]);
+        }
+        assert!(command.status().expect("a C compiler").success(), "{command:?} failed");
+        writeln!(
+            constants,
+            "/// {docs}\npub const {name}: Fake = Fake(include_bytes!({library:?}));"
+        )
+        .expect("writing to a string");
+    }
+    fs::write(out.join("fakes.rs"), constants).expect("OUT_DIR is writable");
+}
