@@ -1,0 +1,3 @@
+//! What any Rust program weighs.
+
+fn main() {}

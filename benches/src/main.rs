@@ -1,0 +1,84 @@
+//! The `cuew-bench` command: measures cuew beside cudarc and the raw driver, in one run.
+
+mod calls;
+mod generator;
+mod loading;
+mod process;
+mod programs;
+mod report;
+mod sampling;
+mod tenfold;
+
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+
+use report::Report;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const USAGE: &str = "\
+usage: cuew-bench [build | driver]
+  build   build time, program size and the generator; needs cargo and the checkout
+  driver  calls and loading; needs only a CUDA driver
+With no argument: build, then driver if there is one. It fails if a target is missed.";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = env::args().skip(1).collect();
+    let mut report = Report::default();
+    let outcome = match *args.iter().map(String::as_str).collect::<Vec<_>>() {
+        [] => all(&mut report),
+        ["build"] => build(&mut report),
+        ["driver"] => driver(&mut report),
+        [loading::SAMPLE_COMMAND, way] => loading::print_sample(way),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    match outcome.and_then(|()| report.verdict()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn all(report: &mut Report) -> Result<()> {
+    build(report)?;
+    match cuew::cuew_init() {
+        Ok(_) => driver(report)?,
+        Err(why) => println!("\nCalls and loading were not measured: {why}"),
+    }
+    Ok(())
+}
+
+fn build(report: &mut Report) -> Result<()> {
+    let benches = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let cargo = process::run(process::cargo(benches).arg("--version"))?.output;
+    report.table(&format!("{}; {}", cargo.trim(), processor()));
+    programs::measure(benches, report)?;
+    generator::measure(&benches.join(".."), report)
+}
+
+fn driver(report: &mut Report) -> Result<()> {
+    let driver = cuew::cuew_init()?;
+    let gpu = calls::open_gpu();
+    report.table(&format!(
+        "{}; CUDA {} from {}; {}",
+        gpu.as_deref().unwrap_or("no usable GPU"),
+        driver.version(),
+        driver.path().display(),
+        processor()
+    ));
+    calls::measure(driver, gpu.is_ok(), report)?;
+    loading::measure(report)
+}
+
+fn processor() -> String {
+    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    format!("{}, {cores} cores", model.map_or(env::consts::ARCH, |(_, name)| name))
+}
