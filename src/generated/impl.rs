@@ -3143,7 +3143,7 @@ mod cuew_functions {
         /// Calls `cuMemAdvise_v2`, since CUDA 12.2. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__UNIFIED.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuMemAdvise` if `location` is a device or the host, or `advice` ignores it.
+        /// - `cuMemAdvise` if `location` is a device or the host, or `advice` ignores it; that form does not check a location that it ignores, and calls an unknown device `CUDA_ERROR_INVALID_DEVICE`.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuMemAdvise(devPtr: CUdeviceptr, count: usize, advice: CUmem_advise, location: CUmemLocation) = "cuMemAdvise_v2" since 12020;
@@ -3205,7 +3205,7 @@ mod cuew_functions {
         /// Calls `cuMemcpyBatchAsync_v2`, since CUDA 13.0. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MEM.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuMemcpyBatchAsync` always (that form came in 12.8).
+        /// - `cuMemcpyBatchAsync` always; that form came in 12.8, and in `per_thread` accepts the null stream.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuMemcpyBatchAsync(dsts: *mut CUdeviceptr, srcs: *mut CUdeviceptr, sizes: *mut usize, count: usize, attrs: *mut CUmemcpyAttributes, attrsIdxs: *mut usize, numAttrs: usize, hStream: CUstream) = "cuMemcpyBatchAsync_v2" since 13000;
@@ -3217,7 +3217,7 @@ mod cuew_functions {
         /// Calls `cuMemcpy3DBatchAsync_v2`, since CUDA 13.0. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MEM.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuMemcpy3DBatchAsync` always (that form came in 12.8).
+        /// - `cuMemcpy3DBatchAsync` always; that form came in 12.8, and in `per_thread` accepts the null stream.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuMemcpy3DBatchAsync(numOps: usize, opList: *mut CUDA_MEMCPY3D_BATCH_OP, flags: c_ulonglong, hStream: CUstream) = "cuMemcpy3DBatchAsync_v2" since 13000;
@@ -3297,7 +3297,7 @@ mod cuew_functions {
         /// Calls `cuIpcOpenMemHandle_v2`, since CUDA 11.0. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MEM.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuIpcOpenMemHandle` always.
+        /// - `cuIpcOpenMemHandle` always; that form returns `CUDA_ERROR_ALREADY_MAPPED` for a handle that is open already.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuIpcOpenMemHandle(pdptr: *mut CUdeviceptr, handle: CUipcMemHandle, Flags: c_uint) = "cuIpcOpenMemHandle_v2" since 11000;
@@ -3321,15 +3321,14 @@ mod cuew_functions {
         /// Calls `cuGraphExecUpdate_v2`, since CUDA 12.0. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__GRAPH.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuGraphExecUpdate` always; `errorFromNode` comes back null.
+        /// - `cuGraphExecUpdate` always; `errorFromNode` comes back null, and `result` may give another reason for a refusal.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuGraphExecUpdate(hGraphExec: CUgraphExec, hGraph: CUgraph, resultInfo: *mut CUgraphExecUpdateResultInfo) = "cuGraphExecUpdate_v2" since 12000;
         else "cuGraphExecUpdate" => {
             let mut info = CUgraphExecUpdateResultInfo::default();
-            if resultInfo.is_null() { return CUDA_ERROR_INVALID_VALUE; }
             let status = cuGraphExecUpdate_v1(hGraphExec, hGraph, &mut info.errorNode, &mut info.result);
-            resultInfo.write(info);
+            if !resultInfo.is_null() { resultInfo.write(info); }
             status
         }
     }
@@ -5013,7 +5012,7 @@ pub mod per_thread {
         /// Calls `cuMemcpyBatchAsync_v2_ptsz`, since CUDA 13.0. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MEM.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuMemcpyBatchAsync_ptsz` always (that form came in 12.8).
+        /// - `cuMemcpyBatchAsync_ptsz` always; that form came in 12.8, and in `per_thread` accepts the null stream.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuMemcpyBatchAsync(dsts: *mut CUdeviceptr, srcs: *mut CUdeviceptr, sizes: *mut usize, count: usize, attrs: *mut CUmemcpyAttributes, attrsIdxs: *mut usize, numAttrs: usize, hStream: CUstream) = "cuMemcpyBatchAsync_v2_ptsz" since 13000;
@@ -5025,7 +5024,7 @@ pub mod per_thread {
         /// Calls `cuMemcpy3DBatchAsync_v2_ptsz`, since CUDA 13.0. [Manual](https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__MEM.html)
         ///
         /// On a driver without that export, it calls
-        /// - `cuMemcpy3DBatchAsync_ptsz` always (that form came in 12.8).
+        /// - `cuMemcpy3DBatchAsync_ptsz` always; that form came in 12.8, and in `per_thread` accepts the null stream.
         ///
         /// Where none can serve, it returns `CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`.
         fn cuMemcpy3DBatchAsync(numOps: usize, opList: *mut CUDA_MEMCPY3D_BATCH_OP, flags: c_ulonglong, hStream: CUstream) = "cuMemcpy3DBatchAsync_v2_ptsz" since 13000;

@@ -89,6 +89,8 @@ macro_rules! kernel_node_setter {
 const MEMORY_OPERATION: &str = "always; that form is off unless the kernel module has \
     `NVreg_EnableStreamMemOPs=1`, and then returns `CUDA_ERROR_NOT_SUPPORTED`";
 
+const BATCH: &str = "always; that form came in 12.8, and in `per_thread` accepts the null stream";
+
 pub const RULES: &[Rule] = &[
     first_form!(
         "cuEventElapsedTime"("pMilliseconds, hStart, hEnd"),
@@ -98,7 +100,10 @@ pub const RULES: &[Rule] = &[
         "cuDeviceGetUuid"("uuid, dev"),
         "always; for a MIG instance, that form gives the UUID of the whole GPU"
     ),
-    first_form!("cuIpcOpenMemHandle"("pdptr, handle, Flags"), "always"),
+    first_form!(
+        "cuIpcOpenMemHandle"("pdptr, handle, Flags"),
+        "always; that form returns `CUDA_ERROR_ALREADY_MAPPED` for a handle that is open already"
+    ),
     first_form!("cuStreamWaitValue32"("stream, addr, value, flags"), MEMORY_OPERATION),
     first_form!("cuStreamWaitValue64"("stream, addr, value, flags"), MEMORY_OPERATION),
     first_form!("cuStreamWriteValue32"("stream, addr, value, flags"), MEMORY_OPERATION),
@@ -193,7 +198,8 @@ pub const RULES: &[Rule] = &[
     ),
     first_form!(
         "cuMemAdvise"("devPtr, count, advice, location"),
-        "if `location` is a device or the host, or `advice` ignores it",
+        "if `location` is a device or the host, or `advice` ignores it; that form does not check \
+         a location that it ignores, and calls an unknown device `CUDA_ERROR_INVALID_DEVICE`",
         Some(
             "location.type_ == CU_MEM_LOCATION_TYPE_HOST \
              || location.type_ == CU_MEM_LOCATION_TYPE_DEVICE && location.id >= 0 \
@@ -205,13 +211,13 @@ pub const RULES: &[Rule] = &[
     ),
     first_form!(
         "cuMemcpyBatchAsync"("dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs, hStream"),
-        "always (that form came in 12.8)",
+        BATCH,
         None,
         "older(dsts, srcs, sizes, count, attrs, attrsIdxs, numAttrs, &mut 0, hStream)"
     ),
     first_form!(
         "cuMemcpy3DBatchAsync"("numOps, opList, flags, hStream"),
-        "always (that form came in 12.8)",
+        BATCH,
         None,
         "older(numOps, opList, &mut 0, flags, hStream)"
     ),
@@ -228,12 +234,11 @@ pub const RULES: &[Rule] = &[
     },
     first_form!(
         "cuGraphExecUpdate"("hGraphExec, hGraph, resultInfo"),
-        "always; `errorFromNode` comes back null",
+        "always; `errorFromNode` comes back null, and `result` may give another reason for a refusal",
         None,
         "let mut info = CUgraphExecUpdateResultInfo::default();\n\
-         if resultInfo.is_null() { return CUDA_ERROR_INVALID_VALUE; }\n\
          let status = older(hGraphExec, hGraph, &mut info.errorNode, &mut info.result);\n\
-         resultInfo.write(info);\n\
+         if !resultInfo.is_null() { resultInfo.write(info); }\n\
          status"
     ),
     kernel_node_setter!("cuGraphAddKernelNode"(
