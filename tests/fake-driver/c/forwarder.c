@@ -1,14 +1,18 @@
 /* Passes calls on to the real driver, named by REAL_DRIVER, but has only the older form of each
  * function that has a fallback. It opens the driver instead of linking to it, because a lookup in
- * a library also searches its dependencies. */
+ * a library also searches its dependencies. It prints each call, so that a test can tell which
+ * export served. */
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void *real(const char *name) {
     static void *driver;
     if (!driver && !(driver = dlopen(getenv("REAL_DRIVER"), RTLD_NOW)))
         abort();
+    printf("forwarded %s\n", name);
+    fflush(stdout);
     return dlsym(driver, name);
 }
 
@@ -40,10 +44,15 @@ FORWARD(cuMemAdvise)
 FORWARD(cuMemPrefetchAsync)
 FORWARD(cuMemPrefetchAsync_ptsz)
 FORWARD(cuMemcpy3DBatchAsync)
+FORWARD(cuMemcpy3DBatchAsync_ptsz)
 FORWARD(cuMemcpyBatchAsync)
+FORWARD(cuMemcpyBatchAsync_ptsz)
 FORWARD(cuStreamGetCaptureInfo)
+FORWARD(cuStreamGetCaptureInfo_ptsz)
 FORWARD(cuStreamGetCaptureInfo_v2)
+FORWARD(cuStreamGetCaptureInfo_v2_ptsz)
 FORWARD(cuStreamUpdateCaptureDependencies)
+FORWARD(cuStreamUpdateCaptureDependencies_ptsz)
 
 typedef struct { char bytes[64]; } IpcHandle;
 int cuIpcOpenMemHandle(void *out, IpcHandle handle, unsigned flags) {
@@ -51,28 +60,31 @@ int cuIpcOpenMemHandle(void *out, IpcHandle handle, unsigned flags) {
 }
 
 /* What the tests need around those. */
-FORWARD(cuInit)
 FORWARD(cuCtxDestroy_v2)
+FORWARD(cuCtxGetApiVersion)
+FORWARD(cuCtxGetCurrent)
 FORWARD(cuCtxGetExecAffinity)
 FORWARD(cuCtxGetFlags)
 FORWARD(cuCtxSetCurrent)
 FORWARD(cuCtxSynchronize)
+FORWARD(cuDeviceGetExecAffinitySupport)
 FORWARD(cuDevicePrimaryCtxRetain)
 FORWARD(cuEventCreate)
 FORWARD(cuEventRecord)
 FORWARD(cuGraphAddEmptyNode)
 FORWARD(cuGraphCreate)
+FORWARD(cuGraphGetNodes)
 FORWARD(cuGraphLaunch)
-FORWARD(cuGraphNodeGetType)
+FORWARD(cuInit)
 FORWARD(cuIpcGetMemHandle)
 FORWARD(cuMemAllocManaged)
 FORWARD(cuMemAlloc_v2)
 FORWARD(cuMemRangeGetAttribute)
 FORWARD(cuMemcpyDtoH_v2)
+FORWARD(cuMemcpyHtoD_v2)
 FORWARD(cuMemsetD32Async)
 FORWARD(cuMemsetD32_v2)
 FORWARD(cuModuleGetFunction)
 FORWARD(cuModuleLoadData)
 FORWARD(cuStreamBeginCapture_v2)
-FORWARD(cuStreamCreate)
 FORWARD(cuStreamEndCapture)
