@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::Version;
 use crate::search::{Origin, PATH_VARIABLE};
-use crate::{Version, platform};
 
 /// No usable driver was found.
 ///
@@ -68,7 +68,7 @@ impl InitError {
 
     fn write_cure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let any = |test: fn(&Rejection) -> bool| self.candidates.iter().any(|c| test(&c.reason));
-        if platform::DRIVER_NAMES.is_empty() {
+        if self.candidates.is_empty() {
             return f.write_str("NVIDIA makes drivers only for 64-bit Linux and Windows");
         }
         if any(|reason| matches!(reason, Rejection::TooOld { .. })) {
