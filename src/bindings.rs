@@ -42,9 +42,8 @@ macro_rules! __cuew_driver_fn {
         /// The arguments must be what NVIDIA's manual asks for.
         #[inline]
         pub unsafe extern "system" fn $name($($arg: $ty),*) -> CUresult {
-            static SLOT: $crate::__bindings::Slot =
-                $crate::__bindings::Slot::new(concat!($export, "\0"), $since);
-            if let Some(address) = SLOT.address() {
+            static SLOT: $crate::__bindings::Slot = $crate::__bindings::Slot::new();
+            if let Some(address) = SLOT.address($export) {
                 // SAFETY: this is the export's address in a library that stays open, NVIDIA never
                 // changes an export's prototype, and the caller vouches for the arguments.
                 return unsafe {
@@ -54,17 +53,16 @@ macro_rules! __cuew_driver_fn {
                 };
             }
             $($({
-                static OLDER: $crate::__bindings::Slot =
-                    $crate::__bindings::Slot::new(concat!($older, "\0"), 0);
+                static OLDER: $crate::__bindings::Slot = $crate::__bindings::Slot::new();
                 // SAFETY: a fallback touches only what `$export` would, and the caller vouches
                 // for that.
                 unsafe {
-                    if OLDER.address().is_some() $(&& $condition)? {
+                    if SLOT.is_absent() && OLDER.address($older).is_some() $(&& $condition)? {
                         return $call;
                     }
                 }
             })+)?
-            CUresult(SLOT.failure())
+            CUresult(SLOT.failure($export, $since))
         }
     };
 }

@@ -27,7 +27,7 @@ impl Driver {
     pub(crate) unsafe fn identify(library: Library, name: &Path) -> Result<Self, Candidate> {
         let path = library.path().unwrap_or_else(|| name.to_owned());
         let mut number = 0;
-        let result = library.symbol("cuDriverGetVersion\0").map(|address| {
+        let result = library.symbol("cuDriverGetVersion").map(|address| {
             // SAFETY: the caller vouches for the prototype, and the library is open.
             unsafe { mem::transmute::<NonNull<c_void>, tcuDriverGetVersion>(address)(&mut number) }
         });
@@ -64,13 +64,14 @@ impl Driver {
 
     /// Whether the library exports exactly this name, such as `cuMemAlloc_v2`.
     pub fn has_export(&self, export: &str) -> bool {
-        // The system would also find `malloc`, among the library's dependencies.
-        export.starts_with("cu") && self.library.symbol(export).is_some()
+        // The system also searches the library's dependencies, and one name of libc's starts so.
+        export.starts_with("cu") && export != "cuserid" && self.library.symbol(export).is_some()
     }
 
     /// Whether the function with this Rust name, such as `cuCtxCreate` or
     /// `per_thread::cuLaunchKernel`, reaches the driver, be it through a fallback. A fallback may
     /// still refuse some arguments: its function's docs say which.
+    #[inline] // So that the table of every name is compiled only into programs that ask.
     pub fn supports(&self, function: &str) -> bool {
         let row = |name| cuew_functions().iter().find(|row| row.name == name);
         let row = row(function).or_else(|| row(function.strip_prefix("per_thread::")?));

@@ -142,8 +142,12 @@ impl Loader {
     /// Checks a driver that is in the process already against what was asked for.
     fn admit(&self, driver: &Driver, choice: Option<(Origin, PathBuf)>) -> Result<(), InitError> {
         let origin = choice.as_ref().map_or(Origin::System, |(origin, _)| *origin);
-        let is_it =
-            |file: &PathBuf| Library::resident(file).is_some_and(|l| l.is(driver.library()));
+        let is_it = |file: &PathBuf| {
+            // Even asking opens the file, which would hang on a FIFO. It may be gone, though.
+            let is_special = file.metadata().is_ok_and(|found| !found.is_file());
+            !is_special
+                && Library::resident(file).is_some_and(|library| library.is(driver.library()))
+        };
         match choice {
             Some((_, path)) if !files_at(&path).iter().any(is_it) => {
                 Err(Candidate::new(path, Rejection::Conflict { loaded: driver.path().to_owned() }))

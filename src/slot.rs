@@ -14,39 +14,49 @@ use crate::{
 /// A process has one driver and never closes it, so threads that race store the same answer, and
 /// it holds for good. Stores are `Release` and loads `Acquire`: a thread that sees an answer also
 /// sees the library's initialisation, which the storing thread saw through the loader.
-#[derive(Debug)]
+///
+/// The export's name is an argument, the same at every call, and not a field. The statics of all
+/// functions are compiled together, and GNU ld keeps all of an object's strings if one is used. An
+/// argument is compiled only into a program that makes the call.
+#[derive(Debug, Default)]
 pub struct Slot {
     address: AtomicPtr<c_void>,
     /// Set once the driver was found to lack the export, so that fallbacks stay cheap.
     absent: AtomicBool,
-    /// Ends in NUL.
-    export: &'static str,
-    since: u32,
 }
 
+#[expect(
+    improper_ctypes_definitions,
+    reason = "only Rust calls these: `extern \"C\"` cannot unwind, which spares callers a landing pad"
+)]
 impl Slot {
-    /// `export` ends in NUL. `since` is in CUDA's encoding, or 0.
-    pub const fn new(export: &'static str, since: u32) -> Self {
-        let address = AtomicPtr::new(ptr::null_mut());
-        Self { address, absent: AtomicBool::new(false), export, since }
+    /// A slot whose export has not been looked up.
+    pub const fn new() -> Self {
+        Self { address: AtomicPtr::new(ptr::null_mut()), absent: AtomicBool::new(false) }
     }
 
     /// The export's address, loading the driver if need be.
     #[inline]
-    pub fn address(&self) -> Option<NonNull<c_void>> {
+    pub fn address(&self, export: &str) -> Option<NonNull<c_void>> {
         match NonNull::new(self.address.load(Ordering::Acquire)) {
-            None => self.resolve(),
+            None => self.resolve(export),
             known => known,
         }
     }
 
-    // `extern "C"` cannot unwind, which spares every caller a landing pad.
+    /// Whether there is a driver and it lacks the export. Only then may a fallback stand in: after
+    /// a call has found no driver, another thread may load one that has the export.
+    #[inline]
+    pub fn is_absent(&self) -> bool {
+        self.absent.load(Ordering::Acquire)
+    }
+
     #[cold]
-    extern "C" fn resolve(&self) -> Option<NonNull<c_void>> {
-        if self.absent.load(Ordering::Acquire) {
+    extern "C" fn resolve(&self, export: &str) -> Option<NonNull<c_void>> {
+        if self.is_absent() {
             return None;
         }
-        let address = loader::driver_for_call()?.library().symbol(self.export);
+        let address = loader::driver_for_call()?.library().symbol(export);
         match address {
             Some(address) => self.address.store(address.as_ptr(), Ordering::Release),
             None => self.absent.store(true, Ordering::Release),
@@ -54,13 +64,13 @@ impl Slot {
         address
     }
 
-    /// The result of a call that found no address.
+    /// The result of a call that found no address. `since` is in CUDA's encoding, or 0.
     #[cold]
-    pub extern "C" fn failure(&self) -> u32 {
-        if !self.absent.load(Ordering::Acquire) {
+    pub extern "C" fn failure(&self, export: &'static str, since: u32) -> u32 {
+        if !self.is_absent() {
             return CUDA_ERROR_SHARED_OBJECT_INIT_FAILED.0;
         }
-        MissingSymbol::record(self.export.trim_end_matches('\0'), self.since);
+        MissingSymbol::record(export, since);
         CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER.0
     }
 }

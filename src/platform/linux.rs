@@ -112,7 +112,7 @@ impl Library {
         self.handle == other.handle
     }
 
-    /// The address of an export. A name that ends in NUL saves a copy.
+    /// The address of an export.
     pub fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
         // SAFETY: the symbol is only taken as an address.
         NonNull::new(unsafe { self.inner.get::<*mut c_void>(name) }.ok()?.into_raw())
