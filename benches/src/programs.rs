@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use tempfile::TempDir;
 
@@ -22,25 +23,40 @@ pub fn measure(benches: &Path, report: &mut Report) -> Result<()> {
     process::run(process::cargo(benches).args(["fetch", "--locked"]))?;
     report.add(clean_build(benches, "dev", 0.5)?);
     report.add(clean_build(benches, "release", 0.33)?);
-    sizes(benches, report)
+
+    let built = build_stripped(benches, "")?;
+    let [size, names] = contents(&built, "call", "one-call program")?;
+    report.add(size);
+    report.add(names);
+
+    let [size, names] = contents(&built, "errors", "the same, printing its errors")?;
+    // The size target is for the call alone: this one holds every result's name and description.
+    report.add(Figure { at_most: None, ..size });
+    report.add(names);
+
+    // The default on aarch64 and before Rust 1.90. Unlike lld, it keeps unused strings.
+    if cfg!(target_os = "linux") {
+        let built = build_stripped(benches, "-C link-arg=-fuse-ld=bfd")?;
+        let [size, names] = contents(&built, "call", "one-call program, linked by GNU ld")?;
+        report.add(size);
+        report.add(names);
+    }
+    Ok(())
 }
 
-fn build(benches: &Path, target_dir: &Path, args: &[&str]) -> Result<Run> {
-    process::run(
-        process::cargo(benches)
-            .args(["build", "--frozen", "--package", "programs"])
-            .args(args)
-            .env("CARGO_TARGET_DIR", target_dir)
-            // Cargo never builds a crate from the registry incrementally, but would cuew by path.
-            .env("CARGO_INCREMENTAL", "0"),
-    )
+fn build(benches: &Path, target_dir: &Path) -> Command {
+    let mut command = process::cargo(benches);
+    command.args(["build", "--frozen", "--package", "programs"]);
+    // Cargo never builds a crate from the registry incrementally, but would cuew, taken by path.
+    command.env("CARGO_TARGET_DIR", target_dir).env("CARGO_INCREMENTAL", "0");
+    command
 }
 
 fn clean_build(benches: &Path, profile: &str, target: f64) -> Result<Figure> {
     let runs: [_; 2] = interleave(ROUNDS, |index| {
         let (feature, program) = (CRATES[index], &format!("{}-call", CRATES[index]));
         let args = ["--profile", profile, "--features", feature, "--bin", program];
-        build(benches, TempDir::new()?.path(), &args)
+        process::run(build(benches, TempDir::new()?.path()).args(args))
     })?;
     let medians = |of: fn(&Run) -> f64| runs.each_ref().map(|runs| median(runs.iter().map(of)));
     let [cuew, cudarc] = medians(|run| run.seconds);
@@ -54,36 +70,37 @@ fn clean_build(benches: &Path, profile: &str, target: f64) -> Result<Figure> {
     })
 }
 
-fn sizes(benches: &Path, report: &mut Report) -> Result<()> {
+/// Builds every program, stripped, with these flags for rustc.
+fn build_stripped(benches: &Path, rustflags: &str) -> Result<TempDir> {
     let dir = TempDir::new()?;
-    let args = ["--release", "--all-features", "--config", "profile.release.strip=true"];
-    build(benches, dir.path(), &args)?;
+    let mut command = build(benches, dir.path());
+    command.args(["--release", "--all-features"]).env("CARGO_PROFILE_RELEASE_STRIP", "true");
+    process::run(command.env("RUSTFLAGS", rustflags))?;
+    Ok(dir)
+}
+
+/// Weighs each crate's program of this `kind`, and searches it for names.
+fn contents(dir: &TempDir, kind: &str, what: &str) -> Result<[Figure; 2]> {
     let read = |program: &str| fs::read(dir.path().join("release").join(program));
     let kibibytes = |program: &[u8]| program.len() as f64 / 1024.0;
     let empty = kibibytes(&read("empty")?);
-
-    // The targets are for the first.
-    for (kind, what, has_target) in
-        [("call", "that program", true), ("errors", "one that prints its errors too", false)]
-    {
-        let (cuew, cudarc) = (read(&format!("cuew-{kind}"))?, read(&format!("cudarc-{kind}"))?);
-        report.add(Figure {
-            name: format!("{what}, stripped, over an empty one"),
-            cuew: Quantity::Kibibytes(kibibytes(&cuew) - empty),
-            at_most: has_target.then_some(SIZE_TARGET_KIB),
-            cudarc: Some(kibibytes(&cudarc) - empty),
-            detail: format!("{:.1} KiB and {empty:.1} KiB", kibibytes(&cuew)),
-        });
-        let uncalled = uncalled_names(&cuew)?;
-        report.add(Figure {
-            name: format!("names of uncalled functions in {what}"),
-            cuew: Quantity::Count(uncalled.len()),
-            at_most: has_target.then_some(0.0),
-            cudarc: Some(uncalled_names(&cudarc)?.len() as f64),
-            detail: Vec::from_iter(uncalled.iter().map(|name| format!("`{name}`"))).join(", "),
-        });
-    }
-    Ok(())
+    let (cuew, cudarc) = (read(&format!("cuew-{kind}"))?, read(&format!("cudarc-{kind}"))?);
+    let uncalled = uncalled_names(&cuew)?;
+    let size = Figure {
+        name: format!("{what}: stripped, over an empty one"),
+        cuew: Quantity::Kibibytes(kibibytes(&cuew) - empty),
+        at_most: Some(SIZE_TARGET_KIB),
+        cudarc: Some(kibibytes(&cudarc) - empty),
+        detail: format!("{:.1} KiB and {empty:.1} KiB", kibibytes(&cuew)),
+    };
+    let names = Figure {
+        name: format!("{what}: names of uncalled functions"),
+        cuew: Quantity::Count(uncalled.len()),
+        at_most: Some(0.0),
+        cudarc: Some(uncalled_names(&cudarc)?.len() as f64),
+        detail: Vec::from_iter(uncalled.into_iter().take(3)).join(", "),
+    };
+    Ok([size, names])
 }
 
 fn uncalled_names(program: &[u8]) -> Result<BTreeSet<&'static str>> {

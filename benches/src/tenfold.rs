@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::Result;
 
 /// How the names that these headers declare begin. A copy's mark goes right after.
-const PREFIXES: [&str; 8] = ["cu", "CU", "PFN_cu", "cl_", "CL_", "NVCL_", "__cuda_", "RESOURCE_"];
+const PREFIXES: &[&str] =
+    &["cu", "CU", "PFN_cu", "__cuda_", "cl_", "CL_", "NVCL_", "CIG_", "STREAM_"];
 
 /// Every copy's functions must return the real `CUresult`, and include the real header.
 const SHARED: [&str; 2] = ["CUresult", "cuda"];
