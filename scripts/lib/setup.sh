@@ -3,7 +3,6 @@
 # Sourcing this moves to the root of the checkout.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
-tools=$PWD/.tools
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }

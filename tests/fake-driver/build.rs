@@ -25,6 +25,7 @@ fn main() {
     println!("cargo::rerun-if-changed=c");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     let for_windows = env::var_os("CARGO_CFG_WINDOWS").is_some();
+    let for_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux");
     let compiler = cc::Build::new().debug(false).warnings_into_errors(true).get_compiler();
 
     let mut constants = String::new();
@@ -42,7 +43,7 @@ fn main() {
         } else {
             command.args(["-Wall", "-Wextra", "-shared", "-s", "-o"]).arg(&library);
         }
-        if !for_windows {
+        if for_linux {
             command.args(["-Wl,-soname,libcuda.so.1", "-ldl"]);
         }
         assert!(command.status().expect("a C compiler").success(), "{command:?} failed");
