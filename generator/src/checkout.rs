@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::model::Api;
-use crate::{Error, emit, released, write_file};
+use crate::{Error, Headers, Reading, emit, released, rules, write_file};
 
 const PINS: &str = "vendor-headers/wheels.txt";
 const PINNED_HEADERS: &str = "vendor-headers/unpacked/pinned";
@@ -30,23 +30,37 @@ impl Checkout {
         root.map(|root| Self(root.to_owned())).ok_or_else(|| Error::NoCheckout(here.clone()))
     }
 
-    /// The pinned headers' directory, if they have been fetched.
-    pub fn pinned_headers(&self) -> Option<PathBuf> {
-        Some(self.0.join(PINNED_HEADERS)).filter(|dir| dir.is_dir())
+    /// The model of the pinned headers, if they have been fetched. Fails unless everything in them
+    /// is bound and every rule is in use.
+    pub fn read_pinned(&self) -> Result<Option<Api>, Error> {
+        let dir = self.0.join(PINNED_HEADERS);
+        if !dir.is_dir() {
+            return Ok(None);
+        }
+        let Reading { api, left_out } = Reading::of(&Headers::find(&[dir])?)?;
+        // A rule is still in use when its subject has left the headers and is carried forward.
+        let mut whole = api.clone();
+        released::carry_forward(&self.released()?, &mut whole);
+        let findings = [left_out, rules::audit(&whole)].concat();
+        if findings.is_empty() { Ok(Some(api)) } else { Err(Error::RulesOutOfDate(findings)) }
+    }
+
+    /// The list of released names, which is empty before the first `update`.
+    fn released(&self) -> Result<Api, Error> {
+        let path = self.0.join(NAME_LIST);
+        toml::from_str(&read(&path)?.unwrap_or_default())
+            .map_err(|error| Error::NameList { path, source: error.into() })
     }
 
     /// Brings the generated files and the list of released names in line with `api`, and returns
     /// the files that were not. With `check`, that is an error and nothing is written.
     pub fn update(&self, mut api: Api, check: bool) -> Result<Vec<PathBuf>, Error> {
         let list = self.0.join(NAME_LIST);
-        if let Some(text) = read(&list)? {
-            let old = toml::from_str(&text)
-                .map_err(|error| Error::NameList { path: list.clone(), source: error.into() })?;
-            released::carry_forward(&old, &mut api);
-            let breaks = released::breaks(&old, &api);
-            if !breaks.is_empty() {
-                return Err(Error::Breaks { path: list, breaks });
-            }
+        let old = self.released()?;
+        released::carry_forward(&old, &mut api);
+        let breaks = released::breaks(&old, &api);
+        if !breaks.is_empty() {
+            return Err(Error::Breaks { path: list, breaks });
         }
 
         let generated = self.0.join(GENERATED);
@@ -77,6 +91,9 @@ impl Checkout {
                 (Some(text), Some(dir)) => {
                     fs::create_dir_all(dir).map_err(Error::io("create", dir))?;
                     write_file(&path, text)?;
+                }
+                _ if path.is_dir() => {
+                    fs::remove_dir_all(&path).map_err(Error::io("remove", &path))?;
                 }
                 _ => fs::remove_file(&path).map_err(Error::io("remove", &path))?,
             }

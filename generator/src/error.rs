@@ -65,10 +65,10 @@ pub enum Error {
     )]
     RulesOutOfDate(Vec<String>),
 
-    #[error("`update` works in a checkout of cuew, and {0} is not in one")]
+    #[error("`update` works in a checkout of cuew, and {0} is not in one\nrun it from one")]
     NoCheckout(PathBuf),
 
-    #[error("{path}: {source}\nrestore it from git")]
+    #[error("{path}: {}\nrestore it from git", .source.to_string().trim_end())]
     NameList { path: PathBuf, source: Box<toml::de::Error> },
 
     #[error("cannot write the list of names: {0}")]

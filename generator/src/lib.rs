@@ -42,10 +42,4 @@ impl Reading {
             Some(_) => Ok(Self { api, left_out }),
         }
     }
-
-    /// For the pinned headers: fails unless everything was bound and every rule is in use.
-    pub fn audit(&self) -> Result<(), Error> {
-        let findings = [self.left_out.clone(), rules::audit(&self.api)].concat();
-        if findings.is_empty() { Ok(()) } else { Err(Error::RulesOutOfDate(findings)) }
-    }
 }

@@ -8,6 +8,10 @@ use clap::{Args, Parser};
 use generator::model::Api;
 use generator::{Checkout, Error, Headers, Reading, emit, write_file};
 
+/// Prefixes of the variables through which bindgen and libclang would take further arguments. They
+/// are removed, since the output must depend on the headers alone.
+const COMPILER_VARIABLES: [&str; 3] = ["BINDGEN_EXTRA_CLANG_ARGS", "CPATH", "C_INCLUDE_PATH"];
+
 /// Generates Rust bindings for the CUDA driver from NVIDIA's headers.
 #[derive(Parser)]
 #[command(name = "cuew-gen", version)]
@@ -37,16 +41,15 @@ struct Print {
 
 #[derive(Args)]
 struct Input {
-    /// Include directories or toolkit roots [default: the checkout's pinned headers, else the
-    /// installed toolkit]
+    /// Include directories or toolkit roots [default: the checkout's pinned headers, else for
+    /// `hdr` and `impl` the installed toolkit]
     #[arg(value_name = "INCLUDE_DIR")]
     dirs: Vec<PathBuf>,
 }
 
 fn main() -> ExitCode {
-    // bindgen would add these to our arguments, and the output must depend on the headers alone.
     for (name, _) in std::env::vars_os() {
-        if name.to_string_lossy().starts_with("BINDGEN_EXTRA_CLANG_ARGS") {
+        if COMPILER_VARIABLES.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             // SAFETY: no other thread has started yet.
             unsafe { std::env::remove_var(name) };
         }
@@ -65,7 +68,9 @@ fn run(command: Command) -> Result<(), Error> {
         Command::Hdr(print) => print.run(emit::hdr),
         Command::Impl(print) => print.run(emit::implementation),
         Command::Update { input, check } => {
-            let changed = Checkout::find()?.update(input.read()?, check)?;
+            let checkout = Checkout::find()?;
+            // Never the installed toolkit: that would put any release in place of the pinned one.
+            let changed = checkout.update(input.read(None)?, check)?;
             changed.iter().for_each(|path| tell(format_args!("updated {}", path.display())));
             if changed.is_empty() {
                 tell(format_args!("the generated files are up to date"));
@@ -77,7 +82,7 @@ fn run(command: Command) -> Result<(), Error> {
 
 impl Print {
     fn run(self, emit: fn(&Api) -> String) -> Result<(), Error> {
-        let text = emit(&self.input.read()?);
+        let text = emit(&self.input.read(installed_toolkit())?);
         match self.output {
             Some(path) => write_file(&path, &text),
             None => match io::stdout().write_all(text.as_bytes()) {
@@ -91,17 +96,17 @@ impl Print {
 }
 
 impl Input {
-    fn read(self) -> Result<Api, Error> {
-        let pinned = Checkout::find().ok().and_then(|checkout| checkout.pinned_headers());
-        let (roots, is_pinned) = match pinned {
-            _ if !self.dirs.is_empty() => (self.dirs, false),
-            Some(dir) => (vec![dir], true),
-            None => (vec![installed_toolkit().ok_or(Error::NoHeaders)?], false),
-        };
-        let reading = Reading::of(&Headers::find(&roots)?)?;
-        if is_pinned {
-            reading.audit()?;
+    /// Reads the directories named, else the pinned headers, else `toolkit`.
+    fn read(mut self, toolkit: Option<PathBuf>) -> Result<Api, Error> {
+        if self.dirs.is_empty() {
+            if let Ok(checkout) = Checkout::find()
+                && let Some(api) = checkout.read_pinned()?
+            {
+                return Ok(api);
+            }
+            self.dirs.push(toolkit.ok_or(Error::NoHeaders)?);
         }
+        let reading = Reading::of(&Headers::find(&self.dirs)?)?;
         reading.left_out.iter().for_each(|line| tell(format_args!("warning: left out: {line}")));
         Ok(reading.api)
     }

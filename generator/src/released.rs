@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Access, Api, Enum, Record, RecordKind, Type};
+use crate::model::{Access, Api, Constant, Enum, Record, RecordKind, Type};
 use crate::rules::names::follows_header;
 
 /// Changes `new` so that as much as possible of `old` keeps its meaning.
 pub fn carry_forward(old: &Api, new: &mut Api) {
     keep_typedefs(old, new);
+    keep_macros(old, new);
     keep_enums(old, new);
     for (name, record) in &old.records {
         if !new.declares_type(name) {
@@ -47,6 +48,17 @@ fn keep_typedefs(old: &Api, new: &mut Api) {
     }
 }
 
+/// A macro that became an enumerator keeps its type. [`keep_enums`] does the reverse.
+fn keep_macros(old: &Api, new: &mut Api) {
+    for item in new.enums.values_mut() {
+        for (name, value) in item.values.extract_if(.., |name, _| old.constants.contains_key(name))
+        {
+            let ty = old.constants[&name].ty.clone();
+            new.constants.insert(name, Constant { ty, value: value.into() });
+        }
+    }
+}
+
 fn keep_enums(old: &Api, new: &mut Api) {
     let owners: HashMap<String, String> = (new.enums.iter())
         .flat_map(|(tag, item)| item.values.keys().map(|name| (name.clone(), tag.clone())))
@@ -65,7 +77,8 @@ fn keep_enums(old: &Api, new: &mut Api) {
         now.signed = was.signed;
         now.flags |= was.flags;
         for (name, &value) in was.values.iter().filter(|(name, _)| !owners.contains_key(*name)) {
-            now.values.insert(name.clone(), value);
+            let as_macro = new.constants.shift_remove(name);
+            now.values.insert(name.clone(), as_macro.map_or(value, |now| now.value as i64));
         }
         // The same 32 bits, in the representation that was released.
         for value in now.values.values_mut() {
@@ -127,8 +140,9 @@ fn record_breaks(
     }
     let mut found = Vec::new();
     if (was.kind, was.size, was.align) != (now.kind, now.size, now.align) {
-        let layout =
-            |r: &Record| format!("{:?} of {} bytes aligned to {}", r.kind, r.size, r.align);
+        let layout = |r: &Record| {
+            format!("{:?} of {} bytes aligned to {}", r.kind, r.size, r.align).to_lowercase()
+        };
         found.push(format!("{tag} was a {} and is now a {}", layout(was), layout(now)));
     }
     for (name, field) in was.fields.iter().filter(|(_, field)| field.access != Access::Private) {

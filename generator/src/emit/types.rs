@@ -8,9 +8,6 @@ use crate::rules::names::follows_header;
 
 const FOLLOWS_HEADER: &str = "/// Follows the header: its value may change with a CUDA release.";
 
-/// The widest alignment that a member has by nature.
-const NATURAL_ALIGNMENT: u64 = 8;
-
 pub fn emit(out: &mut Source, api: &Api) {
     out.line(include_str!("type_macros.rs.in"));
     for (name, constant) in &api.constants {
@@ -24,7 +21,7 @@ pub fn emit(out: &mut Source, api: &Api) {
         emit_typedef(out, api, tag, &Type::named(name_of(tag)));
     }
     for (tag, record) in &api.records {
-        emit_record(out, name_of(tag.as_str()), record);
+        emit_record(out, api, name_of(tag.as_str()), record);
         emit_typedef(out, api, tag, &Type::named(name_of(tag)));
     }
 
@@ -96,7 +93,7 @@ fn emit_enum(out: &mut Source, name: &str, item: &Enum) {
     });
 }
 
-fn emit_record(out: &mut Source, name: &str, record: &Record) {
+fn emit_record(out: &mut Source, api: &Api, name: &str, record: &Record) {
     let keyword = match record.kind {
         RecordKind::Struct => "struct",
         RecordKind::Union => "union",
@@ -107,7 +104,7 @@ fn emit_record(out: &mut Source, name: &str, record: &Record) {
         if record.fields.values().any(|field| field.access == Access::Private) {
             out.line("/// Has reserved space, so start from `Default::default()` and set fields.");
         }
-        if record.align > NATURAL_ALIGNMENT {
+        if record.fields.values().all(|field| api.align_of(&field.ty) < record.align) {
             out.line(format!("#[repr(align({}))]", record.align));
         }
         out.block(format!("{keyword} {name} {{"), "}", |out| {

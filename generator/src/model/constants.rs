@@ -14,7 +14,10 @@ pub fn add(api: &mut Api, survey: &Survey) -> Vec<String> {
     let mut constants = Vec::new();
     for (name, definition) in &survey.macros {
         let is_plumbing = name.starts_with('_') || definition.expansion.is_empty();
-        if is_plumbing || api.functions.contains_key(&definition.expansion) {
+        // `#define X X` lets C test for the enumerator `X` with `#ifdef`.
+        let is_bound = enum_of.contains_key(name.as_str())
+            || api.functions.contains_key(&definition.expansion);
+        if is_plumbing || is_bound {
             continue;
         }
         match constant(api, definition, enum_of.get(definition.expansion.as_str()).copied()) {
@@ -32,9 +35,11 @@ fn constant(api: &Api, definition: &Macro, owner: Option<&str>) -> Option<Consta
     let ty = match (owner, c_type.as_str()) {
         (Some(tag), _) => Type::named(tag),
         (_, "int") if *number < 0 => Type::named("i32"),
-        (_, "int" | "unsigned int") => Type::named("u32"),
+        (_, "int" | "unsigned int" | "uint32_t") => Type::named("u32"),
         (_, "long" | "long long") if *number < 0 => Type::named("i64"),
         (_, "long" | "long long" | "unsigned long" | "unsigned long long") => Type::named("u64"),
+        (_, "uint64_t") => Type::named("u64"),
+        (_, "size_t") => Type::named("usize"),
         (_, "void *") => Type::Pointer { mutable: true, to: Box::new(Type::named("c_void")) },
         (_, name) if api.declares_type(name) => Type::named(name),
         _ => return None,

@@ -155,6 +155,19 @@ impl Api {
         self.records.get(self.resolve(ty).name()?)
     }
 
+    /// The alignment of `ty` in bytes, on 64 bits.
+    pub(crate) fn align_of(&self, ty: &Type) -> u64 {
+        match self.resolve(ty).element() {
+            Type::Named(name) => match (self.records.get(name), ty::scalar(name)) {
+                (Some(record), _) => record.align,
+                (_, Some((_, size))) => size,
+                // An enum.
+                _ => 4,
+            },
+            _ => 8,
+        }
+    }
+
     pub(crate) fn declares_type(&self, name: &str) -> bool {
         self.typedefs.contains_key(name)
             || self.enums.contains_key(name)

@@ -34,7 +34,7 @@ pub struct Signature {
 
 /// The scalars: Rust's name, the fixed-width type that it is on every platform, and its size.
 /// `long` is missing because Windows and Linux disagree on it.
-const SCALARS: [(&str, &str, u64); 19] = [
+const SCALARS: [(&str, &str, u64); 21] = [
     ("c_void", "c_void", 0),
     ("c_char", "c_char", 1),
     ("c_schar", "i8", 1),
@@ -45,7 +45,9 @@ const SCALARS: [(&str, &str, u64); 19] = [
     ("c_uint", "u32", 4),
     ("c_longlong", "i64", 8),
     ("c_ulonglong", "u64", 8),
+    ("i8", "i8", 1),
     ("u8", "u8", 1),
+    ("i16", "i16", 2),
     ("u16", "u16", 2),
     ("i32", "i32", 4),
     ("u32", "u32", 4),

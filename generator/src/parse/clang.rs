@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString, c_int};
 use std::marker::PhantomData;
 use std::path::PathBuf;
-use std::ptr;
+use std::{env, ptr};
 
 use clang_sys::*;
 
@@ -19,7 +19,7 @@ impl Unit {
     /// Parses `file`. Errors in the C do not fail this: see [`Unit::first_error`].
     pub fn parse(file: &str, args: &[String]) -> Result<Self, Error> {
         if !clang_sys::is_loaded() {
-            clang_sys::load().map_err(Error::NoLibclang)?;
+            clang_sys::load().map_err(no_libclang)?;
         }
         let failed = || Error::NoLibclang("it refused to start a parse".to_owned());
         let args = args.iter().map(String::as_str).chain([file]).map(CString::new);
@@ -74,6 +74,16 @@ impl Drop for Unit {
             clang_disposeIndex(self.index);
         }
     }
+}
+
+/// Where clang-sys finds no candidate, its text lists file patterns and not where it looked.
+fn no_libclang(reason: String) -> Error {
+    let found_none = reason.ends_with("(invalid: [])");
+    Error::NoLibclang(match env::var_os("LIBCLANG_PATH") {
+        Some(path) if found_none => format!("not found at LIBCLANG_PATH, {}", path.display()),
+        None if found_none => "not found in the system's library directories".to_owned(),
+        _ => reason,
+    })
 }
 
 /// A line of a file.

@@ -65,12 +65,19 @@ impl Declarations {
                 })?;
                 self.enums.entry(owner).or_default().insert(constant.ident.to_string(), value);
             }
-            // A tuple struct is an enum, which its constants introduce.
-            Item::Struct(record) => {
-                if let syn::Fields::Named(fields) = &record.fields {
+            // bindgen's helpers for bit-fields and the like. A record that uses one is refused.
+            Item::Struct(helper) if helper.ident.to_string().starts_with("__") => {}
+            Item::Struct(record) => match &record.fields {
+                syn::Fields::Named(fields) => {
                     self.add_record(RecordKind::Struct, &record.ident, &record.attrs, fields)?;
                 }
-            }
+                // A tuple struct is an enum, which its constants introduce.
+                tuple if tuple.iter().all(|field| is_int(&field.ty)) => {}
+                _ => {
+                    let name = record.ident.to_string();
+                    return Err(Error::unsupported(&name, "this enum is not 32 bits wide"));
+                }
+            },
             Item::Union(record) => {
                 self.add_record(RecordKind::Union, &record.ident, &record.attrs, &record.fields)?;
             }
@@ -97,10 +104,6 @@ impl Declarations {
         named: &syn::FieldsNamed,
     ) -> Result<(), Error> {
         let name = name.to_string();
-        // bindgen's helpers for bit-fields and the like; a record that uses one is refused below.
-        if name.starts_with("__") {
-            return Ok(());
-        }
         let align = alignment(attributes).map_err(|e| Error::unsupported(&name, e))?;
         let mut record = RawRecord { kind, align, fields: Vec::new() };
         for field in &named.named {
@@ -113,6 +116,10 @@ impl Declarations {
         self.records.insert(name, record);
         Ok(())
     }
+}
+
+fn is_int(ty: &syn::Type) -> bool {
+    Type::try_from(ty).is_ok_and(|ty| matches!(ty.name(), Some("c_int" | "c_uint")))
 }
 
 /// Reads `#[repr(align(N))]`, and refuses any other `repr` but `C`.

@@ -11,8 +11,14 @@ use crate::{Error, Headers};
 /// What NVIDIA's headers borrow from the C library, OpenGL, EGL, VDPAU and Direct3D. COM interfaces
 /// are only ever pointed to, so `void` serves and users need no particular Windows crate.
 const SHIM_TYPES: &str = "\
-typedef __SIZE_TYPE__ size_t;
+typedef __SIZE_TYPE__ size_t, uintptr_t;
+typedef signed char int8_t;
+typedef unsigned char uint8_t;
+typedef short int16_t;
+typedef unsigned short uint16_t;
+typedef int int32_t;
 typedef unsigned int uint32_t;
+typedef long long int64_t;
 typedef unsigned long long uint64_t;
 typedef unsigned int GLuint, GLenum;
 typedef int EGLint;

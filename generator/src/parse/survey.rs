@@ -11,6 +11,17 @@ use super::sandbox::{Sandbox, View};
 use super::sections::Sections;
 use crate::{Error, Headers};
 
+/// `OPERAND` refuses a list such as `1, 2`, which bare parentheses would make a number of.
+const PROBE_MACROS: &str = "\
+#define QUOTE(...) #__VA_ARGS__
+#define EXPAND(...) QUOTE(__VA_ARGS__)
+#define SINGLE(value) (value)
+#define OPERAND(...) SINGLE(__VA_ARGS__)
+";
+
+/// Follows the probes of the macros. One that leaves a bracket open swallows it.
+const LAST_PROBE: &str = "cuew_last_probe";
+
 /// Facts about the headers, by name.
 #[derive(Default)]
 pub struct Survey {
@@ -98,14 +109,19 @@ impl Survey {
         let probe = |line: fn(&str) -> String| -> String {
             macros.iter().map(|name| format!("#ifdef {name}\n{}\n#endif\n", line(name))).collect()
         };
-        let probes = "#define QUOTE(...) #__VA_ARGS__\n#define EXPAND(...) QUOTE(__VA_ARGS__)\n"
-            .to_owned()
+        let probes = PROBE_MACROS.to_owned()
             + &probe(|name| format!("const char *text_{name} = EXPAND({name});"))
-            + &probe(|name| format!("const long long value_{name} = (long long)({name});"));
+            + &probe(|name| format!("const long long value_{name} = (long long)OPERAND({name});"))
+            + &format!("int {LAST_PROBE};\n");
         let unit = Unit::parse(&sandbox.source(View::Public, &probes)?, &sandbox.args)?;
         // A probe of a macro that is no number fails, and that is its answer.
         if let Some((place, text)) = unit.first_error(|place| is_nvidias(headers, &place.file)) {
             return Err(syntax_error(headers, &place.file, place.line, &text));
+        }
+        let items = unit.items();
+        if !items.iter().rev().any(|item| item.name() == LAST_PROBE) {
+            let diagnostic = "a macro leaves a bracket open".to_owned();
+            return Err(Error::Syntax { path: headers.main().to_owned(), diagnostic });
         }
 
         let mut sections = HashMap::new();
@@ -113,7 +129,7 @@ impl Survey {
             let bytes = fs::read(&header.path).map_err(Error::io("read", &header.path))?;
             sections.insert(&header.path, Sections::scan(&String::from_utf8_lossy(&bytes)));
         }
-        for item in unit.items() {
+        for item in items {
             match item.kind() {
                 Kind::Function => {
                     let place = item.place();

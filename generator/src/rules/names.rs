@@ -42,8 +42,8 @@ pub fn is_private(record: &str, field: &str) -> bool {
 /// count that closes an enum. `owner` is the enum that it belongs to, if any.
 pub fn follows_header(name: &str, owner: Option<&Enum>) -> bool {
     let grows = |item: &Enum| {
-        let is_highest = item.values.get(name) == item.values.values().max();
-        (is_highest && (name.ends_with("_MAX") || name.contains("_NUM_")))
+        let is_highest = || item.values.get(name) == item.values.values().max();
+        ((name.ends_with("_MAX") || name.contains("_NUM_")) && is_highest())
             || (item.flags && name.ends_with("_MASK"))
     };
     FOLLOWERS.iter().any(|entry| entry.0 == name) || owner.is_some_and(grows)
