@@ -1,0 +1,46 @@
+// The Rust side of the layout test: prints the same lines as probes.h.
+
+use std::mem::{MaybeUninit, offset_of};
+
+use cuda::*;
+
+fn layout(label: &str, size: usize, alignment: usize) {
+    println!("{label}: size {size}, alignment {alignment}");
+}
+
+fn place(label: &str, offset: usize, size: usize) {
+    println!("{label}: offset {offset}, size {size}");
+}
+
+fn value(label: &str, value: i64) {
+    println!("{label}: {value}");
+}
+
+fn size_of_target<T>(_: *const T) -> usize {
+    size_of::<T>()
+}
+
+macro_rules! field {
+    ($label:literal, $record:ty, $($member:ident).+) => {{
+        let record = MaybeUninit::<$record>::uninit();
+        let member = unsafe { &raw const (*record.as_ptr()).$($member).+ };
+        place($label, offset_of!($record, $($member).+), size_of_target(member));
+    }};
+}
+
+/// Finds the place of a member that has accessors by writing ones to it, and reads them back.
+#[allow(dead_code, reason = "older headers have no such member")]
+fn accessors<R, T>(label: &str, get: fn(&R) -> T, set: fn(&mut R, T)) {
+    fn bytes<T>(value: &T) -> &[u8] {
+        unsafe { std::slice::from_raw_parts((&raw const *value).cast(), size_of::<T>()) }
+    }
+    let (mut record, mut ones) = (MaybeUninit::<R>::zeroed(), MaybeUninit::<T>::uninit());
+    let record = unsafe {
+        ones.as_mut_ptr().write_bytes(0xff, 1);
+        set(record.assume_init_mut(), ones.assume_init());
+        record.assume_init_ref()
+    };
+    assert!(bytes(&get(record)).iter().all(|&byte| byte == 0xff), "{label} reads another place");
+    let offset = bytes(record).iter().position(|&byte| byte != 0).unwrap();
+    place(label, offset, bytes(record).iter().filter(|&&byte| byte != 0).count());
+}

@@ -1,0 +1,19 @@
+//! Runs `cuew-gen` as its users do, and has `cc` and `rustc` judge what it prints.
+//!
+//! These tests need libclang and the headers that `scripts/test` fetches.
+
+mod bad_input;
+mod functions;
+mod layouts;
+mod odd_headers;
+mod outside_crate;
+mod same_bytes;
+mod update;
+
+mod support {
+    pub mod bindings;
+    pub mod c;
+    pub mod command;
+    pub mod files;
+    pub mod rust;
+}

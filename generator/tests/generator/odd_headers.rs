@@ -1,0 +1,58 @@
+//! What NVIDIA does not write today is bound rightly, left out with a warning, or refused.
+
+use crate::layouts::disagreements;
+use crate::support::bindings::Bindings;
+use crate::support::command::{Outcome, cuew_gen};
+use crate::support::files::Scratch;
+use crate::support::rust::run_with_hdr;
+
+#[test]
+fn odd_macros_and_records_are_bound_as_c_has_them() {
+    let headers = Scratch::small_headers(include_str!("inputs/odd.h"));
+    assert_eq!(disagreements(&Bindings::of(&headers.root)), [""; 0]);
+}
+
+#[test]
+fn what_cannot_be_called_or_is_no_number_is_left_out_with_a_warning() {
+    let left_out = [
+        ("cuPrint", "CUresult cuPrint(const char *format, ...);"),
+        ("cuCount", "int cuCount(void);"),
+        ("cuInline", "static inline CUresult cuInline(void) { return CUDA_SUCCESS; }"),
+        ("cuVariable", "extern int cuVariable;"),
+        ("CU_TEXT", "#define CU_TEXT \"text\""),
+        ("CU_RATIO", "#define CU_RATIO 1.5"),
+        ("CU_TYPE", "#define CU_TYPE unsigned int"),
+        ("CU_LIST", "#define CU_LIST { 1, 2 }"),
+        ("CU_PAIR", "#define CU_PAIR 1, 2"),
+        ("CU_CALL", "#define CU_CALL cuInit(0)"),
+        ("CU_LOOP", "#define CU_LOOP CU_LOOP"),
+    ];
+    let declarations = left_out.map(|(_, declaration)| declaration).join("\n");
+    let headers = Scratch::small_headers(&format!("{declarations}\n#define CU_AFTER 9"));
+    let printed = cuew_gen("hdr").arg(&headers.root).succeeds();
+
+    for (name, _) in left_out {
+        assert!(printed.stderr.contains(name), "no warning of {name}:\n{}", printed.stderr);
+        assert!(!printed.stdout.contains(name), "{name} is bound");
+    }
+    assert_eq!(printed.stderr.matches("warning: left out: ").count(), left_out.len());
+    assert_eq!(run_with_hdr(&printed.stdout, "fn main() { print!(\"{}\", cuda::CU_AFTER) }"), "9");
+}
+
+#[test]
+fn what_would_be_bound_wrongly_is_refused() {
+    for (declaration, words) in [
+        ("struct CUbits { unsigned a : 3, b : 5; };", ["`CUbits`", "bit-field"]),
+        ("struct __attribute__((packed)) CUtight { char a; int b; };", ["`CUtight`", "packed"]),
+        ("struct CUtail { int length; int items[]; };", ["`CUtail`", "no plain Rust form"]),
+        ("typedef void (*CUlog)(const char *, ...);", ["`CUlog`", "variable number"]),
+        ("struct CUsized { long a; };", ["`c_long`", "all platforms"]),
+        ("CUresult cuSeek(unsigned long offset);", ["`c_ulong`", "all platforms"]),
+        ("enum CUwide { CU_WIDE = 1ULL << 40 };", ["`CUwide`", "32 bits"]),
+        ("enum __attribute__((packed)) CUnarrow { CU_NARROW };", ["`CUnarrow`", "32 bits"]),
+        ("#define CU_OPEN (\n#define CU_AFTER 9", ["cuda.h", "bracket"]),
+        ("#define CU_BEGIN {\n#define CU_AFTER 9", ["cuda.h", "bracket"]),
+    ] {
+        cuew_gen("hdr").arg(&Scratch::small_headers(declaration).root).fails_saying(&words);
+    }
+}

@@ -1,0 +1,64 @@
+//! Compiles generated code as its users do, with warnings denied.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use super::bindings::Bindings;
+use super::command::Outcome;
+use super::files::{Scratch, repository};
+
+/// Runs a program that has `hdr` as its module `cuda` and no dependencies. Returns what it printed.
+pub fn run_with_hdr(hdr: &str, main: &str) -> String {
+    let dir = Scratch::new();
+    dir.write("hdr.rs", hdr);
+    let source = dir.write("main.rs", format!("mod cuda {{ include!(\"hdr.rs\"); }}\n{main}"));
+    let mut rustc = Command::new("rustc");
+    rustc.args(["--edition=2024", "-Dwarnings", "--out-dir"]).args([&dir.root, &source]).succeeds();
+    Command::new(dir.path("main")).succeeds().stdout
+}
+
+/// A program outside the workspace that depends on `cuew` and has bindings of its own as `cuda`.
+pub struct OutsideCrate<'a> {
+    /// No two tests may share one.
+    pub name: &'a str,
+    pub edition: &'a str,
+    pub bindings: &'a Bindings,
+    pub main: &'a str,
+}
+
+impl OutsideCrate<'_> {
+    /// Builds it, runs it against `driver` and returns what it printed.
+    pub fn run(&self, driver: &Path) -> String {
+        let Self { name, edition, bindings, main } = self;
+        // They all share one target directory, so `cuew` is built once.
+        let outside = Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside");
+        let package = outside.join(name);
+        let manifest = format!(
+            "[package]\nname = {name:?}\nedition = {edition:?}\n\
+             [dependencies]\ncuew.path = {cuew:?}\nlibloading = \"0.9\"\n\
+             [profile.dev]\ndebug = false\nincremental = false\n\
+             [lints.rust]\nwarnings = \"deny\"\n\
+             [workspace]\n",
+            cuew = repository(),
+        );
+        let main = format!("mod cuda {{ include!(\"hdr.rs\"); include!(\"impl.rs\"); }}\n{main}");
+        fs::create_dir_all(package.join("src")).unwrap();
+        fs::copy(repository().join("Cargo.lock"), package.join("Cargo.lock")).unwrap();
+        for (file, text) in [
+            ("Cargo.toml", &manifest),
+            ("src/main.rs", &main),
+            ("src/hdr.rs", &bindings.hdr),
+            ("src/impl.rs", &bindings.implementation),
+        ] {
+            fs::write(package.join(file), text).unwrap();
+        }
+
+        let target = outside.join("target");
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--offline", "--target-dir"]).arg(&target);
+        cargo.current_dir(&package).succeeds();
+        let mut program = Command::new(target.join("debug").join(name));
+        program.env("CUEW_DRIVER_PATH", driver).succeeds().stdout
+    }
+}
