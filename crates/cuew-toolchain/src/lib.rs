@@ -1,5 +1,38 @@
-//! Version numbers of CUDA drivers and toolkits.
+//! Finds CUDA, ROCm and Metal toolchains wherever people put them.
+//!
+//! A search reads an [`Environment`] and looks at files. It runs a [`Tool`] only when asked for
+//! something that the tool alone knows, and then without a shell and with a time limit. The working
+//! directory is never searched.
+//!
+//! ```
+//! use cuew_toolchain::{Environment, cuda::Toolkits};
+//!
+//! let toolkits = Toolkits::find(&Environment::current());
+//! for toolkit in toolkits.iter() {
+//!     println!("{} (from {})", toolkit.root().display(), toolkit.source());
+//! }
+//! match toolkits.compiler() {
+//!     Ok((_, nvcc)) => println!("nvcc is {}", nvcc.path().display()),
+//!     Err(why) => println!("{why}"),
+//! }
+//! ```
+//!
+//! The modules `rocm` and `metal` are behind features of those names.
 
+mod arch;
+pub mod cuda;
+mod environment;
+mod error;
+mod files;
+#[cfg(feature = "metal")]
+pub mod metal;
+#[cfg(feature = "rocm")]
+pub mod rocm;
+mod tool;
 mod version;
 
+pub use arch::{Arch, ArchKind, ArchSuffix, ParseArchError};
+pub use environment::{Environment, Source};
+pub use error::Error;
+pub use tool::Tool;
 pub use version::{ParseVersionError, Version};

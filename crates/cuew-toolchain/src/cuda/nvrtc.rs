@@ -1,0 +1,76 @@
+//! Recognises NVRTC's libraries by their file names, without loading them.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Version, files};
+
+/// An NVRTC library on disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NvrtcFile {
+    path: PathBuf,
+    version: Version,
+    builtins: Option<PathBuf>,
+}
+
+impl NvrtcFile {
+    /// The libraries in `dir`, one for each major version, newest first.
+    pub fn all_in(dir: &Path) -> Vec<Self> {
+        let entries = [files::entries(dir, "libnvrtc"), files::entries(dir, "nvrtc")].concat();
+        let mut found = Vec::<Self>::new();
+        for path in entries.iter().filter(|path| path.is_file()) {
+            let Some(named) = library_version(files::name(path)) else { continue };
+            if found.iter().any(|other| other.version.major() == named.major()) {
+                continue;
+            }
+            // The library's name keeps the first release of its series; the builtins' is exact.
+            let builtins = (entries.iter())
+                .filter_map(|path| Some((builtins_version(files::name(path))?, path)))
+                .filter(|(version, _)| version.major() == named.major())
+                .max_by_key(|(version, _)| *version);
+            found.push(Self {
+                path: path.clone(),
+                version: builtins.map_or(named, |(version, _)| version),
+                builtins: builtins.map(|(_, path)| path.clone()),
+            });
+        }
+        files::order_by(&mut found, |a, b| a.version > b.version);
+        found
+    }
+
+    /// The library.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its version, as far as the file names tell.
+    pub fn version(&self) -> Version {
+        self.version
+    }
+
+    /// The library beside it that it needs in order to compile, if that is there.
+    pub fn builtins(&self) -> Option<&Path> {
+        self.builtins.as_deref()
+    }
+}
+
+/// `libnvrtc.so.13`, `libnvrtc.so.11.2` or `nvrtc64_120_0.dll`, but not their `.alt` twins.
+fn library_version(name: &str) -> Option<Version> {
+    match name.strip_prefix("libnvrtc.so.") {
+        Some(version) => version.parse().ok(),
+        None => dll_version(name.strip_prefix("nvrtc64_")?.strip_suffix("_0.dll")?),
+    }
+}
+
+/// `libnvrtc-builtins.so.12.9` or `nvrtc-builtins64_129.dll`.
+fn builtins_version(name: &str) -> Option<Version> {
+    match name.strip_prefix("libnvrtc-builtins.so.") {
+        Some(version) => version.parse().ok(),
+        None => dll_version(name.strip_prefix("nvrtc-builtins64_")?.strip_suffix(".dll")?),
+    }
+}
+
+/// `129` is 12.9 and `1210` is 12.10.
+fn dll_version(digits: &str) -> Option<Version> {
+    let (major, minor) = digits.split_at_checked(if digits.len() > 2 { 2 } else { 1 })?;
+    Some(Version::new(major.parse().ok()?, minor.parse().ok()?))
+}

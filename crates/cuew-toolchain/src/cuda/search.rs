@@ -1,0 +1,185 @@
+//! Every place where CUDA may be installed, in order of precedence.
+
+use std::path::{Path, PathBuf};
+
+use super::Toolkit;
+use crate::{Environment, Error, Source, Tool, files};
+
+const ROOT_VARIABLES: [&str; 5] =
+    ["CUDA_BIN_PATH", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR"];
+
+const CURE: &str = "install the CUDA toolkit, or set CUDA_HOME to its root";
+
+/// Every installation of CUDA on the machine, best first:
+///
+/// 1. an explicit path;
+/// 2. `NVCC`, `CUDA_BIN_PATH`, `CUDA_HOME`, `CUDA_PATH`, `CUDA_ROOT`, `CUDA_TOOLKIT_ROOT_DIR`;
+/// 3. NVIDIA's wheels in the active virtualenv, then the active conda prefix and its wheels;
+/// 4. each nvcc on `PATH`;
+/// 5. the standard places, newest first.
+#[derive(Clone, Debug)]
+pub struct Toolkits {
+    /// An error stands where a name that leads nowhere was given.
+    entries: Vec<Result<Toolkit, Error>>,
+    added_includes: Vec<PathBuf>,
+}
+
+impl Toolkits {
+    /// Searches the machine. No tool is run.
+    pub fn find(environment: &Environment) -> Self {
+        Self::search(None, environment)
+    }
+
+    /// The same with `path` first: an nvcc, its directory, or a toolkit's root.
+    pub fn find_with(path: impl AsRef<Path>, environment: &Environment) -> Self {
+        Self::search(Some(path.as_ref()), environment)
+    }
+
+    fn search(explicit: Option<&Path>, environment: &Environment) -> Self {
+        let added_includes = environment.paths("CUDA_INCLUDE_DIR");
+        let mut this = Self { entries: Vec::new(), added_includes };
+        if let Some(path) = explicit {
+            this.add(named(path, Source::Explicit, environment));
+        }
+        for name in ["NVCC"].into_iter().chain(ROOT_VARIABLES) {
+            if let Some(path) = environment.path(name) {
+                this.add(named(path, Source::Variable(name), environment));
+            }
+        }
+        for (root, source) in python_roots(environment) {
+            this.add(Ok(Toolkit::at(&root, source, environment)));
+        }
+        for dir in environment.search_path() {
+            if let Some(nvcc) = environment.tool_at(&dir.join("nvcc")) {
+                this.add(Ok(of_compiler(nvcc, Source::Path, environment)));
+            }
+        }
+        let mut standard = Vec::new();
+        for root in standard_roots(environment) {
+            let toolkit = Toolkit::at(&root, Source::Standard, environment);
+            standard.push((toolkit.version(), toolkit));
+        }
+        files::order_by(&mut standard, |a, b| a.0 > b.0);
+        standard.into_iter().for_each(|(_, toolkit)| this.add(Ok(toolkit)));
+        this
+    }
+
+    fn add(&mut self, entry: Result<Toolkit, Error>) {
+        let is_known = |new: &Toolkit| self.iter().any(|known| known.root() == new.root());
+        if !entry.as_ref().is_ok_and(|new| new.is_empty() || is_known(new)) {
+            self.entries.push(entry);
+        }
+    }
+
+    /// Each installation once, best first.
+    pub fn iter(&self) -> impl Iterator<Item = &Toolkit> {
+        self.entries.iter().flatten()
+    }
+
+    /// The explicit path and the variables that lead nowhere.
+    pub fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.entries.iter().filter_map(|entry| entry.as_ref().err())
+    }
+
+    /// The best nvcc, and its toolkit. If a path or a variable that comes first leads to none, that
+    /// is an error: another compiler than the one asked for is never taken.
+    pub fn compiler(&self) -> Result<(&Toolkit, &Tool), Error> {
+        self.best("nvcc", |toolkit| Some((toolkit, toolkit.nvcc()?)))
+    }
+
+    /// The include directories of the best toolkit that has `header`, under the same rule. If
+    /// `CUDA_INCLUDE_DIR` has it, no toolkit is needed.
+    pub fn include_dirs_with(&self, header: &'static str) -> Result<Vec<PathBuf>, Error> {
+        let found =
+            self.best(header, |toolkit| toolkit.header(header).map(|_| toolkit.include_dirs()));
+        let is_added = self.added_includes.iter().any(|dir| dir.join(header).is_file());
+        found.or_else(|error| if is_added { Ok(self.added_includes.clone()) } else { Err(error) })
+    }
+
+    fn best<'a, T>(
+        &'a self,
+        what: &'static str,
+        part: impl Fn(&'a Toolkit) -> Option<T>,
+    ) -> Result<T, Error> {
+        for entry in &self.entries {
+            let toolkit = entry.as_ref().map_err(Error::clone)?;
+            let (path, source) = (toolkit.root().to_owned(), toolkit.source());
+            match part(toolkit) {
+                Some(part) => return Ok(part),
+                None if source.is_chosen() => return Err(Error::NotThere { what, path, source }),
+                None => {}
+            }
+        }
+        Err(Error::NotFound { what: what.to_owned(), cure: CURE })
+    }
+}
+
+/// People give the compiler, its directory or the root, whatever the variable is called.
+fn named(path: &Path, source: Source, environment: &Environment) -> Result<Toolkit, Error> {
+    let is_nvcc = source == Source::Variable("NVCC");
+    let is_dir = path.is_dir() && !(is_nvcc && files::is_bare(path));
+    let nvcc =
+        if is_dir { environment.tool_at(&path.join("nvcc")) } else { environment.named_tool(path) };
+    let toolkit = match nvcc {
+        Some(nvcc) => Some(of_compiler(nvcc, source, environment)),
+        None => is_dir.then(|| Toolkit::at(path, source, environment)),
+    };
+    let what = if is_nvcc { "executable nvcc" } else { "CUDA toolkit" };
+    let error = || Error::NotThere { what, path: path.to_owned(), source };
+    toolkit.filter(|toolkit| !toolkit.is_empty()).ok_or_else(error)
+}
+
+/// nvcc finds its headers from its own path, so a link to it is followed. A link to a wrapper
+/// such as ccache is not, since that goes by the name that it is called by.
+fn of_compiler(nvcc: Tool, source: Source, environment: &Environment) -> Toolkit {
+    let real = Some(files::real(nvcc.path())).filter(|real| files::name(real).starts_with("nvcc"));
+    let nvcc = real.and_then(|real| environment.tool_at(&real)).unwrap_or(nvcc);
+    let dir = nvcc.path().parent().unwrap_or(nvcc.path());
+    let root = dir.parent().filter(|_| files::name(dir) == "bin").unwrap_or(dir);
+    let mut toolkit = Toolkit::at(root, source, environment);
+    toolkit.nvcc = Some(nvcc);
+    toolkit
+}
+
+fn python_roots(environment: &Environment) -> Vec<(PathBuf, Source)> {
+    let mut roots = Vec::new();
+    for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
+        let Some(prefix) = environment.path(variable) else { continue };
+        if variable == "CONDA_PREFIX" {
+            let root = if environment.windows { prefix.join("Library") } else { prefix.to_owned() };
+            roots.push((root, Source::Conda));
+        }
+        let libraries = match environment.windows {
+            true => vec![prefix.join("Lib")],
+            false => {
+                ["lib", "lib64"].map(|lib| files::entries(&prefix.join(lib), "python")).concat()
+            }
+        };
+        for nvidia in libraries.iter().map(|dir| dir.join("site-packages").join("nvidia")) {
+            // From CUDA 13 on, the wheels share `cu13`. Before, each has a directory of its own.
+            let mut dirs = files::entries(&nvidia, "cu");
+            dirs.retain(|dir| files::name(dir)[2..].parse::<u32>().is_ok());
+            roots.extend(dirs.into_iter().chain([nvidia]).map(|root| (root, Source::Wheels)));
+        }
+    }
+    roots
+}
+
+fn standard_roots(environment: &Environment) -> Vec<PathBuf> {
+    if environment.windows {
+        let parent = environment.program_files().join("NVIDIA GPU Computing Toolkit").join("CUDA");
+        return files::entries(&parent, "v");
+    }
+    let mut roots = Vec::new();
+    for parent in ["usr/local", "opt"] {
+        roots.extend(files::entries(&environment.system_dir(parent), "cuda"));
+    }
+    let hpc_sdk = format!("opt/nvidia/hpc_sdk/Linux_{}", std::env::consts::ARCH);
+    for release in files::entries(&environment.system_dir(&hpc_sdk), "") {
+        let toolkits = files::entries(&release.join("cuda"), "").into_iter();
+        roots.extend(toolkits.filter(|dir| files::name(dir).parse::<crate::Version>().is_ok()));
+    }
+    // Debian and Ubuntu spread theirs over /usr.
+    roots.push(environment.system_dir("usr"));
+    roots
+}

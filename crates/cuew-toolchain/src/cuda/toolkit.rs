@@ -1,0 +1,142 @@
+//! One installation of CUDA, and the layouts that its parts come in.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use super::NvrtcFile;
+use crate::{Environment, Source, Tool, Version, files};
+
+// From the root. The `cuda_*` ones are the separate wheels of CUDA 11 and 12, under `nvidia/`.
+const BIN_DIRS: [&str; 3] = ["bin", "nvvm/bin", "cuda_nvcc/bin"];
+const INCLUDE_DIRS: [&str; 8] = [
+    "include",
+    "include/cccl",
+    "targets/TARGET/include",
+    "targets/TARGET/include/cccl",
+    "cuda_runtime/include",
+    "cuda_nvrtc/include",
+    "cuda_nvcc/include",
+    "cuda_cccl/include",
+];
+const LINUX_LIBRARY_DIRS: [&str; 5] =
+    ["lib64", "lib", "targets/TARGET/lib", "lib/ARCH-linux-gnu", "cuda_nvrtc/lib"];
+const WINDOWS_LIBRARY_DIRS: [&str; 4] = ["bin/x64", "bin/x86_64", "bin", "cuda_nvrtc/bin"];
+
+/// One of these makes an include directory CUDA's, and not just the system's or conda's.
+const INCLUDE_MARKERS: [&str; 5] =
+    ["cuda.h", "cuda_fp16.h", "nvrtc.h", "crt/host_config.h", "cuda/std"];
+
+/// An installation of CUDA. Any part may be missing, and none is borrowed from another.
+#[derive(Clone, Debug)]
+pub struct Toolkit {
+    root: PathBuf,
+    source: Source,
+    environment: Environment,
+    pub(super) nvcc: Option<Tool>,
+    include_dirs: Vec<PathBuf>,
+    nvrtc: Option<NvrtcFile>,
+}
+
+impl Toolkit {
+    pub(super) fn at(root: &Path, source: Source, environment: &Environment) -> Self {
+        let root = files::real(root);
+        let mut include_dirs = Vec::new();
+        for dir in dirs(&root, &INCLUDE_DIRS).map(|dir| files::real(&dir)) {
+            let is_cudas = INCLUDE_MARKERS.iter().any(|marker| dir.join(marker).exists());
+            if is_cudas && !include_dirs.contains(&dir) {
+                include_dirs.push(dir);
+            }
+        }
+        let nvrtc = library_dirs(&root, environment).flat_map(|dir| NvrtcFile::all_in(&dir)).next();
+        let environment = environment.clone();
+        let mut toolkit = Self { root, source, environment, nvcc: None, include_dirs, nvrtc };
+        toolkit.nvcc = toolkit.tool("nvcc");
+        toolkit
+    }
+
+    /// The toolkit that `library`, such as NVRTC, was installed with, if that has headers.
+    pub fn of_library(library: &Path, environment: &Environment) -> Option<Self> {
+        let library = files::real(library);
+        let dir = library.parent()?;
+        // The outermost root is the whole toolkit; an inner one is a target or a single wheel.
+        (dir.ancestors().skip(1).take(3))
+            .filter(|root| library_dirs(root, environment).any(|known| known == dir))
+            .map(|root| Self::at(root, Source::Explicit, environment))
+            .filter(|toolkit| !toolkit.include_dirs.is_empty())
+            .last()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.nvcc.is_none() && self.include_dirs.is_empty() && self.nvrtc.is_none()
+    }
+
+    /// The directory that holds its parts, with links resolved.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The first way in which it was found.
+    pub fn source(&self) -> Source {
+        self.source
+    }
+
+    /// Its release, from cuda.h, NVRTC's file names or its directory's name. No tool is run: for
+    /// the compiler's own word, ask [`Tool::version`].
+    pub fn version(&self) -> Option<Version> {
+        (self.header("cuda.h").and_then(|header| header_version(&header)))
+            .or_else(|| self.nvrtc.as_ref().map(NvrtcFile::version))
+            .or_else(|| files::version_in_name(&self.root))
+    }
+
+    /// Its compiler.
+    pub fn nvcc(&self) -> Option<&Tool> {
+        self.nvcc.as_ref()
+    }
+
+    /// Another of its programs, such as `ptxas`, `fatbinary` or `cicc`.
+    pub fn tool(&self, name: &str) -> Option<Tool> {
+        dirs(&self.root, &BIN_DIRS).find_map(|dir| self.environment.tool_at(&dir.join(name)))
+    }
+
+    /// The directories that hold its headers, then those that `CUDA_INCLUDE_DIR` adds.
+    pub fn include_dirs(&self) -> Vec<PathBuf> {
+        [self.include_dirs.clone(), self.environment.paths("CUDA_INCLUDE_DIR")].concat()
+    }
+
+    /// One of its own headers, such as `cuda.h`.
+    pub fn header(&self, name: &str) -> Option<PathBuf> {
+        self.include_dirs.iter().map(|dir| dir.join(name)).find(|path| path.is_file())
+    }
+
+    /// Its run-time compiler.
+    pub fn nvrtc(&self) -> Option<&NvrtcFile> {
+        self.nvrtc.as_ref()
+    }
+}
+
+fn library_dirs<'a>(
+    root: &'a Path,
+    environment: &Environment,
+) -> impl Iterator<Item = PathBuf> + use<'a> {
+    dirs(root, if environment.windows { &WINDOWS_LIBRARY_DIRS } else { &LINUX_LIBRARY_DIRS })
+}
+
+fn dirs<'a>(root: &'a Path, patterns: &'static [&str]) -> impl Iterator<Item = PathBuf> + use<'a> {
+    let arch = std::env::consts::ARCH;
+    let target = if arch == "aarch64" { "sbsa-linux" } else { "x86_64-linux" };
+    patterns.iter().map(move |pattern| {
+        let mut dir = root.to_owned();
+        dir.extend(pattern.replace("TARGET", target).replace("ARCH", arch).split('/'));
+        dir
+    })
+}
+
+/// Reads `#define CUDA_VERSION`, which stands near the top.
+fn header_version(header: &Path) -> Option<Version> {
+    let top = BufReader::new(File::open(header).ok()?.take(256 << 10));
+    top.split(b'\n').map_while(Result::ok).find_map(|line| {
+        let number = str::from_utf8(&line).ok()?.strip_prefix("#define CUDA_VERSION")?;
+        number.trim().parse().ok().map(Version::from_cuda)
+    })
+}

@@ -1,0 +1,179 @@
+//! All that a search knows of the machine, as a value.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{self, Path, PathBuf};
+use std::time::Duration;
+use std::{env, fmt};
+
+use crate::{Tool, files};
+
+/// Variables, and the conventions of an operating system.
+#[derive(Clone)]
+pub struct Environment {
+    variables: Vec<(OsString, OsString)>,
+    root: PathBuf,
+    pub(crate) windows: bool,
+    pub(crate) time_limit: Duration,
+}
+
+/// How a toolchain was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    /// The caller named it.
+    Explicit,
+    /// This variable names it.
+    Variable(&'static str),
+    /// NVIDIA's wheels, in the active virtualenv or conda prefix.
+    Wheels,
+    /// The active conda prefix.
+    Conda,
+    /// A directory on `PATH`.
+    Path,
+    /// A place where its installer puts it.
+    Standard,
+}
+
+impl Environment {
+    /// This process's.
+    pub fn current() -> Self {
+        Self { variables: env::vars_os().collect(), ..Self::empty() }
+    }
+
+    /// One with no variables, in which only the standard places count.
+    pub fn empty() -> Self {
+        let time_limit = Duration::from_secs(10);
+        Self { variables: Vec::new(), root: "/".into(), windows: cfg!(windows), time_limit }
+    }
+
+    /// Sets a variable. An empty value counts as unset.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name.into(), value.as_ref().to_owned()));
+        self
+    }
+
+    /// Looks for `/usr/local`, `/opt` and the like under this directory.
+    #[must_use]
+    pub fn with_root(self, root: impl AsRef<Path>) -> Self {
+        Self { root: root.as_ref().to_owned(), ..self }
+    }
+
+    /// Follows the layouts and file names of Windows, or not. The default is this machine's.
+    #[must_use]
+    pub fn with_windows_layout(self, windows: bool) -> Self {
+        Self { windows, ..self }
+    }
+
+    /// Gives each tool this long to answer. The default is ten seconds.
+    #[must_use]
+    pub fn with_time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    /// The program of this name on `PATH`.
+    pub fn which(&self, name: &str) -> Option<Tool> {
+        self.search_path().iter().find_map(|dir| self.tool_at(&dir.join(name)))
+    }
+
+    /// A variable's value, without what `set NAME="..."` or a file with CRLF leaves around it.
+    fn value(&self, name: &str) -> Option<&OsStr> {
+        let is_it = |key: &OsStr| key == name || (self.windows && key.eq_ignore_ascii_case(name));
+        let (_, value) = self.variables.iter().rfind(|(key, _)| is_it(key))?;
+        let value = value.to_str().map_or(&**value, |text| unquote(text).as_ref());
+        (!value.is_empty()).then_some(value)
+    }
+
+    /// A variable that holds one path, as it was written.
+    pub(crate) fn path(&self, name: &str) -> Option<&Path> {
+        self.value(name).map(Path::new)
+    }
+
+    /// A variable that holds a list of paths.
+    pub(crate) fn paths(&self, name: &str) -> Vec<PathBuf> {
+        let list = self.value(name).unwrap_or_default();
+        let mut paths: Vec<_> = match list.to_str() {
+            Some(text) => {
+                let is_separator = |c| c == ';' || (c == ':' && !self.windows);
+                text.split(is_separator).map(|path| unquote(path).into()).collect()
+            }
+            None => env::split_paths(list).collect(),
+        };
+        paths.retain(|path| !path.as_os_str().is_empty());
+        paths
+    }
+
+    /// `PATH`, without the entries that depend on the working directory.
+    pub(crate) fn search_path(&self) -> Vec<PathBuf> {
+        self.paths("PATH").into_iter().filter(|dir| dir.is_absolute()).collect()
+    }
+
+    /// A standard place on Linux, such as `usr/local`.
+    pub(crate) fn system_dir(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
+    pub(crate) fn program_files(&self) -> PathBuf {
+        self.path("ProgramFiles").unwrap_or(Path::new(r"C:\Program Files")).to_owned()
+    }
+
+    /// The extensions that make a file a program on Windows, in lower case.
+    pub(crate) fn extensions(&self) -> Vec<String> {
+        let list = self.value("PATHEXT").and_then(OsStr::to_str).unwrap_or(".com;.exe;.bat;.cmd");
+        list.split(';').filter(|e| e.starts_with('.')).map(|e| e.trim().to_lowercase()).collect()
+    }
+
+    /// The program at `path`. On Windows its extension may be left out.
+    pub(crate) fn tool_at(&self, path: &Path) -> Option<Tool> {
+        let path = path::absolute(path).ok()?;
+        let program = if self.windows {
+            let name = files::name(&path).to_lowercase();
+            self.extensions().iter().find_map(|extension| {
+                let mut file = path.clone().into_os_string();
+                file.push(if name.ends_with(extension) { "" } else { extension });
+                Some(PathBuf::from(file)).filter(|file| file.is_file())
+            })
+        } else {
+            Some(path).filter(|path| files::is_executable(path))
+        };
+        program.map(|path| Tool::new(path, self.time_limit))
+    }
+
+    /// What somebody wrote for a program: a bare name is on `PATH`, and anything else is a path.
+    pub(crate) fn named_tool(&self, name: &Path) -> Option<Tool> {
+        if files::is_bare(name) { self.which(name.to_str()?) } else { self.tool_at(name) }
+    }
+}
+
+fn unquote(text: &str) -> &str {
+    let text = text.trim_ascii();
+    let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.filter(|inner| !inner.contains('"')).unwrap_or(text)
+}
+
+/// Leaves out the variables, which may hold secrets.
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
+impl Source {
+    /// Whether somebody asked for this toolchain, as opposed to its merely being there.
+    pub fn is_chosen(self) -> bool {
+        matches!(self, Self::Explicit | Self::Variable(_))
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Explicit => "the given path",
+            Self::Variable(name) => name,
+            Self::Wheels => "pip's wheels",
+            Self::Conda => "the conda prefix",
+            Self::Path => "PATH",
+            Self::Standard => "a standard place",
+        })
+    }
+}
