@@ -1,7 +1,7 @@
 //! Why a tool was not found, or gave no answer.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::Source;
@@ -22,7 +22,7 @@ pub enum Error {
     #[non_exhaustive]
     NotThere {
         /// What was expected.
-        what: &'static str,
+        what: String,
         /// The place.
         path: PathBuf,
         /// Who named it.
@@ -56,6 +56,12 @@ pub enum Error {
     },
     /// Several tools were checked at once, and these are all that failed.
     Several(Vec<Error>),
+}
+
+impl Error {
+    pub(crate) fn not_there(what: &str, path: &Path, source: Source) -> Self {
+        Self::NotThere { what: what.to_owned(), path: path.to_owned(), source }
+    }
 }
 
 impl fmt::Display for Error {

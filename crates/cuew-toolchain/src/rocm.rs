@@ -136,8 +136,7 @@ impl Rocm {
         for name in ["ROCM_PATH", "HIP_PATH"] {
             let (listed, source) = (environment.paths(name), Source::Variable(name));
             if folders.is_empty() && !listed.is_empty() && !listed.iter().any(|dir| dir.is_dir()) {
-                let path = listed[0].clone();
-                error.get_or_insert(Error::NotThere { what: "ROCm folder", path, source });
+                error.get_or_insert(Error::not_there("ROCm folder", &listed[0], source));
             }
             folders.extend(listed.into_iter().map(|folder| (folder, source)));
         }
@@ -168,7 +167,7 @@ impl Rocm {
             return self.search(role, &[name]);
         }
         let source = Source::Explicit;
-        let missing = || Error::NotThere { what: "executable file", path: path.to_owned(), source };
+        let missing = || Error::not_there("executable file", path, source);
         Ok(self.found(self.environment.tool_at(path).ok_or_else(missing)?, role, source))
     }
 

@@ -87,27 +87,31 @@ impl Toolkits {
         self.best("nvcc", |toolkit| Some((toolkit, toolkit.nvcc()?)))
     }
 
-    /// The include directories of the best toolkit that has `header`, under the same rule. If
-    /// `CUDA_INCLUDE_DIR` has it, no toolkit is needed.
-    pub fn include_dirs_with(&self, header: &'static str) -> Result<Vec<PathBuf>, Error> {
-        let found =
-            self.best(header, |toolkit| toolkit.header(header).map(|_| toolkit.include_dirs()));
-        let is_added = self.added_includes.iter().any(|dir| dir.join(header).is_file());
-        found.or_else(|error| if is_added { Ok(self.added_includes.clone()) } else { Err(error) })
+    /// A program such as `ptxas` from the best toolkit that has it, under the same rule.
+    pub fn tool(&self, name: &str) -> Result<Tool, Error> {
+        self.best(name, |toolkit| toolkit.tool(name))
+    }
+
+    /// A header such as `cuda.h` from the best toolkit that has it, under the same rule, or else
+    /// from `CUDA_INCLUDE_DIR`.
+    pub fn header(&self, name: &str) -> Result<PathBuf, Error> {
+        let mut added = self.added_includes.iter().map(|dir| dir.join(name));
+        self.best(name, |toolkit| toolkit.header(name))
+            .or_else(|error| added.find(|path| path.is_file()).ok_or(error))
     }
 
     fn best<'a, T>(
         &'a self,
-        what: &'static str,
+        what: &str,
         part: impl Fn(&'a Toolkit) -> Option<T>,
     ) -> Result<T, Error> {
         for entry in &self.entries {
             let toolkit = entry.as_ref().map_err(Error::clone)?;
-            let (path, source) = (toolkit.root().to_owned(), toolkit.source());
-            match part(toolkit) {
-                Some(part) => return Ok(part),
-                None if source.is_chosen() => return Err(Error::NotThere { what, path, source }),
-                None => {}
+            if let Some(part) = part(toolkit) {
+                return Ok(part);
+            }
+            if toolkit.source().is_chosen() {
+                return Err(Error::not_there(what, toolkit.root(), toolkit.source()));
             }
         }
         Err(Error::NotFound { what: what.to_owned(), cure: CURE })
@@ -125,8 +129,9 @@ fn named(path: &Path, source: Source, environment: &Environment) -> Result<Toolk
         None => is_dir.then(|| Toolkit::at(path, source, environment)),
     };
     let what = if is_nvcc { "executable nvcc" } else { "CUDA toolkit" };
-    let error = || Error::NotThere { what, path: path.to_owned(), source };
-    toolkit.filter(|toolkit| !toolkit.is_empty()).ok_or_else(error)
+    toolkit
+        .filter(|toolkit| !toolkit.is_empty())
+        .ok_or_else(|| Error::not_there(what, path, source))
 }
 
 /// nvcc finds its headers from its own path, so a link to it is followed. A link to a wrapper

@@ -55,16 +55,17 @@ impl Toolkit {
         toolkit
     }
 
-    /// The toolkit that `library`, such as NVRTC, was installed with, if that has headers.
-    pub fn of_library(library: &Path, environment: &Environment) -> Option<Self> {
+    /// The [`include_dirs`](Self::include_dirs) of the toolkit that a library such as NVRTC is in.
+    pub fn include_dirs_for(library: &Path, environment: &Environment) -> Vec<PathBuf> {
         let library = files::real(library);
-        let dir = library.parent()?;
+        let dir = library.parent().unwrap_or(&library);
         // The outermost root is the whole toolkit; an inner one is a target or a single wheel.
-        (dir.ancestors().skip(1).take(3))
+        let toolkit = (dir.ancestors().skip(1).take(3))
             .filter(|root| library_dirs(root, environment).any(|known| known == dir))
             .map(|root| Self::at(root, Source::Explicit, environment))
             .filter(|toolkit| !toolkit.include_dirs.is_empty())
-            .last()
+            .last();
+        toolkit.map_or_else(|| environment.paths("CUDA_INCLUDE_DIR"), |found| found.include_dirs())
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -165,10 +165,10 @@ mod linux {
 
         let library = old.nvrtc().unwrap().path();
         assert!(library.ends_with("libnvrtc.so.12"));
-        let owner = cuew_toolchain::cuda::Toolkit::of_library(library, &environment).unwrap();
+        let found = cuew_toolchain::cuda::Toolkit::include_dirs_for(library, &environment);
         let includes =
             ["cuda_runtime", "cuda_nvrtc"].map(|d| tree.path(&format!("{nvidia}/{d}/include")));
-        assert_eq!(owner.include_dirs(), includes);
+        assert_eq!(found, includes);
     }
 
     #[test]
@@ -176,8 +176,9 @@ mod linux {
         let tree = Tree::of(&["opt/cuda/include/cuda.h", "more/nvrtc.h"]);
         let toolkits = Toolkits::find(&tree.linux().with("CUDA_INCLUDE_DIR", tree.path("more")));
         let both = ["opt/cuda/include", "more"].map(|dir| tree.path(dir));
-        assert_eq!(toolkits.include_dirs_with("cuda.h").unwrap(), both);
-        assert_eq!(toolkits.include_dirs_with("nvrtc.h").unwrap(), both[1..]);
-        assert!(toolkits.include_dirs_with("cudaGL.h").is_err());
+        assert_eq!(toolkits.iter().next().unwrap().include_dirs(), both);
+        assert_eq!(toolkits.header("cuda.h"), Ok(both[0].join("cuda.h")));
+        assert_eq!(toolkits.header("nvrtc.h"), Ok(both[1].join("nvrtc.h")));
+        assert!(toolkits.header("cudaGL.h").is_err());
     }
 }
