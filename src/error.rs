@@ -3,10 +3,11 @@
 use std::fmt;
 use std::panic::Location;
 
+use crate::driver::DRIVER;
 use crate::{
     CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE,
     CUDA_ERROR_SHARED_OBJECT_INIT_FAILED, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, CUresult,
-    MissingSymbol, cuew_error_string, last_missing_symbol, loader,
+    MissingSymbol, cuew_error_string, last_missing_symbol,
 };
 
 /// A result other than `CUDA_SUCCESS`, from [`CUresult::result`].
@@ -30,8 +31,9 @@ impl Error {
     #[cold]
     #[track_caller]
     pub(crate) fn new(code: CUresult) -> Self {
-        let missing =
-            last_missing_symbol().filter(|_| code == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER);
+        let missing = last_missing_symbol().filter(|missing| {
+            !missing.is_nvrtcs() && code == CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER
+        });
         Self { code, location: Location::caller(), missing }
     }
 
@@ -57,9 +59,9 @@ impl fmt::Display for Error {
         if let Some(missing) = self.missing {
             write!(f, "\n{missing}")?;
         }
-        match (self.code, loader::loaded()) {
+        match (self.code, DRIVER.get()) {
             (CUDA_ERROR_SHARED_OBJECT_INIT_FAILED, None) => {
-                if let Some(why) = loader::last_failure() {
+                if let Some(why) = DRIVER.last_failure() {
                     return write!(f, "\n{why}");
                 }
             }

@@ -1,12 +1,14 @@
-//! Why there is no driver: each candidate's fate, as data and as text that says what to do.
+//! Why a library was not loaded: each candidate's fate, as data and as text that says what to do.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::Version;
-use crate::search::{Origin, PATH_VARIABLE};
+use crate::candidates::Words;
+use crate::platform;
+use crate::search::Origin;
 
-/// No usable driver was found.
+/// No usable driver, or no usable NVRTC, was found.
 ///
 /// It prints each candidate with its reason, then what to do. `Debug` prints the same, so `?` in
 /// `main` and `unwrap` give a message that people can read.
@@ -19,6 +21,7 @@ use crate::search::{Origin, PATH_VARIABLE};
 /// ```
 #[derive(Clone)]
 pub struct InitError {
+    words: &'static Words,
     origin: Origin,
     candidates: Vec<Candidate>,
 }
@@ -42,23 +45,25 @@ pub enum Rejection {
     Stub,
     /// It loaded, but does not tell a driver's version.
     NotADriver,
-    /// It is a driver, but older than was asked for.
+    /// It loaded, but does not tell NVRTC's version.
+    NotNvrtc,
+    /// It is older than was asked for.
     TooOld {
         /// Its version.
         found: Version,
         /// The minimum.
         required: Version,
     },
-    /// The process already has another driver.
+    /// The process already has another.
     Conflict {
-        /// That driver's file.
+        /// That one's file.
         loaded: PathBuf,
     },
 }
 
 impl InitError {
-    pub(crate) fn new(origin: Origin, candidates: Vec<Candidate>) -> Self {
-        Self { origin, candidates }
+    pub(crate) fn new(words: &'static Words, origin: Origin, candidates: Vec<Candidate>) -> Self {
+        Self { words, origin, candidates }
     }
 
     /// Everything that was tried, in order.
@@ -66,25 +71,25 @@ impl InitError {
         &self.candidates
     }
 
-    fn write_cure(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// What to do: the last line of the message.
+    pub fn cure(&self) -> String {
+        let Words { name, variable, install, update } = self.words;
         let any = |test: fn(&Rejection) -> bool| self.candidates.iter().any(|c| test(&c.reason));
-        if self.candidates.is_empty() {
-            return f.write_str("NVIDIA makes drivers only for 64-bit Linux and Windows");
+        if !platform::HAS_CUDA {
+            return "CUDA exists only for 64-bit Linux and Windows".to_owned();
         }
         if any(|reason| matches!(reason, Rejection::TooOld { .. })) {
-            return f.write_str("update the NVIDIA driver");
+            return (*update).to_owned();
         }
+        let cure = match self.origin {
+            Origin::Program => "correct the path that the program gives, or give none".to_owned(),
+            Origin::Variable => format!("correct {variable}, or unset it"),
+            Origin::System => format!("{install}, or set {variable}"),
+        };
         if any(|reason| matches!(reason, Rejection::Conflict { .. })) {
-            f.write_str("a process can have only one driver: ")?;
+            return format!("a process can have only one {name}: {cure}");
         }
-        match self.origin {
-            Origin::Program => f.write_str("correct the path that the program gives, or give none"),
-            Origin::Variable => write!(f, "correct {PATH_VARIABLE}, or unset it"),
-            Origin::System => {
-                let docker = if cfg!(windows) { "" } else { " (in Docker, pass --gpus all)" };
-                write!(f, "install the NVIDIA driver{docker}, or set {PATH_VARIABLE}")
-            }
-        }
+        cure
     }
 }
 
@@ -106,7 +111,7 @@ impl Candidate {
 
 impl fmt::Display for InitError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "no usable CUDA driver")?;
+        writeln!(f, "no usable {}", self.words.name)?;
         // The many usual places that hold nothing share one line.
         let mut empty_dirs = Vec::new();
         for (index, candidate) in self.candidates.iter().enumerate() {
@@ -122,7 +127,7 @@ impl fmt::Display for InitError {
             rest.iter().try_for_each(|dir| write!(f, ", {}", dir.display()))?;
             writeln!(f)?;
         }
-        self.write_cure(f)
+        f.write_str(&self.cure())
     }
 }
 
@@ -147,6 +152,7 @@ impl fmt::Display for Rejection {
             Self::WouldNotLoad(why) => write!(f, "would not load: {why}"),
             Self::Stub => f.write_str("the toolkit's link-time stub, not a driver"),
             Self::NotADriver => f.write_str("not a CUDA driver: it tells no version"),
+            Self::NotNvrtc => f.write_str("not NVRTC: it tells no version"),
             Self::TooOld { found, required } => {
                 write!(f, "too old: it supports CUDA {found}, and {required} is required")
             }

@@ -35,6 +35,7 @@
 //! | [`cuMemAlloc_v2`], [`cuLaunchKernel_ptsz`] | exactly that export |
 //! | [`cuMemAdvise_v1`] | the unsuffixed export, where a plain name means a later one |
 //! | [`per_thread::cuLaunchKernel`] | the API as under `CUDA_API_PER_THREAD_DEFAULT_STREAM` |
+//! | [`nvrtc::nvrtcCompileProgram`] | NVRTC, which is loaded apart from the driver |
 //! | [`tcuMemAlloc`] | the type of a pointer to that function |
 //!
 //! # When a call cannot be made
@@ -50,15 +51,19 @@ extern crate self as cuew;
 #[doc(hidden)]
 #[path = "bindings.rs"]
 pub mod __bindings;
+mod candidates;
 mod driver;
 mod error;
 mod function;
 mod init_error;
 mod loader;
 mod missing;
+pub mod nvrtc;
 mod platform;
 mod search;
+mod singleton;
 mod slot;
+mod toolchain;
 
 pub use cuew_toolchain::Version;
 pub use driver::Driver;
@@ -67,6 +72,10 @@ pub use function::Function;
 pub use init_error::{Candidate, InitError, Rejection};
 pub use loader::{Loader, cuew_init};
 pub use missing::{MissingSymbol, last_missing_symbol};
+pub use nvrtc::error::NvrtcError;
+pub use nvrtc::library::Nvrtc;
+pub use nvrtc::loader::{NvrtcLoader, cuew_init_nvrtc};
+pub use toolchain::{cuew_compiler_path, cuew_compiler_version};
 
 include!("generated/hdr.rs");
 include!("generated/impl.rs");

@@ -1,4 +1,4 @@
-//! Decides where to look for the driver. The environment comes in as a value, and nothing is opened.
+//! Decides where to look for a library. The environment comes in as a value, and nothing is opened.
 
 use std::env;
 use std::ffi::OsString;
@@ -6,14 +6,12 @@ use std::path::{self, Path, PathBuf};
 
 use crate::platform;
 
-pub(crate) const PATH_VARIABLE: &str = "CUEW_DRIVER_PATH";
-
 /// Who chose the candidates, which decides the cure if none works.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Origin {
     /// The program, with `Loader::path`.
     Program,
-    /// The user, with [`PATH_VARIABLE`].
+    /// The user, with a variable such as `CUEW_DRIVER_PATH`.
     Variable,
     /// Nobody: these are the usual places.
     System,
@@ -22,23 +20,23 @@ pub(crate) enum Origin {
 /// The variables that steer the search.
 #[derive(Default)]
 pub(crate) struct Environment {
-    driver_path: Option<OsString>,
+    chosen_path: Option<OsString>,
     library_path: Option<OsString>,
 }
 
 impl Environment {
     /// A set-uid process must not let its caller choose the code that it runs, so it sees none.
-    pub(crate) fn of_process() -> Self {
+    pub(crate) fn of_process(path_variable: &str) -> Self {
         if platform::is_privileged() {
             return Self::default();
         }
         let library_path = platform::LIBRARY_PATH_VARIABLE.and_then(env::var_os);
-        Self { driver_path: env::var_os(PATH_VARIABLE), library_path }
+        Self { chosen_path: env::var_os(path_variable), library_path }
     }
 
     /// The path that somebody asked for, which is then the only place to look.
     pub(crate) fn choice(&self, from_program: Option<&Path>) -> Option<(Origin, PathBuf)> {
-        let from_variable = self.driver_path.as_ref().map(|value| match value.to_str() {
+        let from_variable = self.chosen_path.as_ref().map(|value| match value.to_str() {
             // What `set NAME="..."` and a settings file with CRLF leave around a value.
             Some(text) => Path::new(text.trim_ascii().trim_matches('"')),
             None => Path::new(value),
@@ -52,12 +50,17 @@ impl Environment {
         Some((origin, path::absolute(path).unwrap_or_else(|_| path.to_owned())))
     }
 
-    /// The usual places, in order. A bare name is for the system's loader to find. Its directories
-    /// follow one by one, because it stops at the first file of that name, be that a stub.
-    pub(crate) fn usual_places(&self, system_dirs: &[PathBuf]) -> Vec<PathBuf> {
+    /// The user's library directories, without those that depend on the working directory.
+    pub(crate) fn library_dirs(&self) -> impl Iterator<Item = PathBuf> {
         let listed = env::split_paths(self.library_path.as_deref().unwrap_or_default());
+        listed.filter(|dir| dir.is_absolute())
+    }
+
+    /// The driver's usual places, in order. A bare name is for the system's loader to find. Its
+    /// directories follow one by one, because it stops at the first file of that name, be that a stub.
+    pub(crate) fn driver_places(&self, system_dirs: &[PathBuf]) -> Vec<PathBuf> {
         let mut dirs = Vec::new();
-        for dir in listed.filter(|dir| dir.is_absolute()).chain(system_dirs.iter().cloned()) {
+        for dir in self.library_dirs().chain(system_dirs.iter().cloned()) {
             if !dirs.contains(&dir) {
                 dirs.push(dir);
             }
@@ -75,25 +78,25 @@ impl Environment {
 mod tests {
     use super::*;
 
-    fn with_driver_path(value: &str) -> Environment {
-        Environment { driver_path: Some(value.into()), library_path: None }
+    fn with_chosen_path(value: &str) -> Environment {
+        Environment { chosen_path: Some(value.into()), library_path: None }
     }
 
     #[test]
     fn the_programs_path_beats_the_variable() {
-        let (origin, path) = with_driver_path("a").choice(Some(Path::new("b"))).unwrap();
+        let (origin, path) = with_chosen_path("a").choice(Some(Path::new("b"))).unwrap();
         assert_eq!((origin, path), (Origin::Program, env::current_dir().unwrap().join("b")));
     }
 
     #[test]
     fn the_variable_may_be_quoted_padded_or_empty() {
-        let clean = with_driver_path("my dir").choice(None);
+        let clean = with_chosen_path("my dir").choice(None);
         assert!(clean.is_some());
         for value in ["\"my dir\"", "my dir\r", " \"my dir\" "] {
-            assert_eq!(with_driver_path(value).choice(None), clean);
+            assert_eq!(with_chosen_path(value).choice(None), clean);
         }
         for value in ["", " ", "\"\""] {
-            assert_eq!(with_driver_path(value).choice(None), None);
+            assert_eq!(with_chosen_path(value).choice(None), None);
         }
     }
 
@@ -101,7 +104,7 @@ mod tests {
     #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
     fn never_adds_the_working_directory() {
         let library_path = Some("/a::.:relative:/b:/a/".into());
-        let places = Environment { driver_path: None, library_path }.usual_places(&["/b".into()]);
+        let places = Environment { chosen_path: None, library_path }.driver_places(&["/b".into()]);
         let expected = [
             "libcuda.so.1",
             "/a/libcuda.so.1",

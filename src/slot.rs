@@ -4,15 +4,17 @@ use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
+use crate::driver::DRIVER;
+use crate::nvrtc::library::NVRTC;
+use crate::singleton::{Face, Singleton};
 use crate::{
     CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER, CUDA_ERROR_SHARED_OBJECT_INIT_FAILED, MissingSymbol,
-    loader,
 };
 
 /// One export's address, looked up on first use.
 ///
-/// A process has one driver and never closes it, so threads that race store the same answer, and
-/// it holds for good. Stores are `Release` and loads `Acquire`: a thread that sees an answer also
+/// A process has one of each library and never closes it, so threads that race store the same answer,
+/// and it holds for good. Stores are `Release` and loads `Acquire`: a thread that sees an answer also
 /// sees the library's initialisation, which the storing thread saw through the loader.
 ///
 /// The export's name is an argument, the same at every call, and not a field. The statics of all
@@ -44,6 +46,12 @@ impl Slot {
         }
     }
 
+    /// The address of an export of NVRTC, loading that if need be.
+    #[inline]
+    pub fn nvrtc_address(&self, export: &'static str) -> Option<NonNull<c_void>> {
+        NonNull::new(self.address.load(Ordering::Acquire)).or_else(|| self.resolve_nvrtc(export))
+    }
+
     /// Whether there is a driver and it lacks the export. Only then may a fallback stand in: after
     /// a call has found no driver, another thread may load one that has the export.
     #[inline]
@@ -53,10 +61,23 @@ impl Slot {
 
     #[cold]
     extern "C" fn resolve(&self, export: &str) -> Option<NonNull<c_void>> {
+        self.look_up(&DRIVER, export)
+    }
+
+    #[cold]
+    fn resolve_nvrtc(&self, export: &'static str) -> Option<NonNull<c_void>> {
+        let address = self.look_up(&NVRTC, export);
+        if self.is_absent() {
+            MissingSymbol::record(export, 0);
+        }
+        address
+    }
+
+    fn look_up(&self, library: &Singleton<impl Face>, export: &str) -> Option<NonNull<c_void>> {
         if self.is_absent() {
             return None;
         }
-        let address = loader::driver_for_call()?.library().symbol(export);
+        let address = library.for_call()?.loaded().library.symbol(export);
         match address {
             Some(address) => self.address.store(address.as_ptr(), Ordering::Release),
             None => self.absent.store(true, Ordering::Release),

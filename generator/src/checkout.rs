@@ -4,18 +4,31 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use crate::model::Api;
-use crate::{Error, Headers, Reading, emit, released, rules, write_file};
+use crate::{Error, Headers, Library, Reading, emit, released, rules, write_file};
 
 const PINS: &str = "vendor-headers/wheels.txt";
 const PINNED_HEADERS: &str = "vendor-headers/unpacked/pinned";
 const GENERATED: &str = "src/generated";
-const NAME_LIST: &str = "generator/released/driver.toml";
 
 const NAME_LIST_HEADING: &str = "\
 # Every generated name that cuew has released. `cuew-gen update` adds to it, and refuses headers
 # that would break an entry. See docs/generator.md.
 
 ";
+
+/// A library's `hdr`, `impl` and list of released names.
+fn files_of(library: Library) -> [&'static str; 3] {
+    match library {
+        Library::Driver => {
+            ["src/generated/hdr.rs", "src/generated/impl.rs", "generator/released/driver.toml"]
+        }
+        Library::Nvrtc => [
+            "src/generated/nvrtc_hdr.rs",
+            "src/generated/nvrtc_impl.rs",
+            "generator/released/nvrtc.toml",
+        ],
+    }
+}
 
 /// The root of a checkout.
 #[derive(Debug)]
@@ -32,43 +45,49 @@ impl Checkout {
 
     /// The model of the pinned headers, if they have been fetched. Fails unless everything in them
     /// is bound and every rule is in use.
-    pub fn read_pinned(&self) -> Result<Option<Api>, Error> {
+    pub fn read_pinned(&self, library: Library) -> Result<Option<Api>, Error> {
         let dir = self.0.join(PINNED_HEADERS);
         if !dir.is_dir() {
             return Ok(None);
         }
-        let Reading { api, left_out } = Reading::of(&Headers::find(&[dir])?)?;
+        let Reading { api, left_out } = Reading::of(&Headers::find(library, &[dir])?)?;
         // A rule is still in use when its subject has left the headers and is carried forward.
         let mut whole = api.clone();
-        released::carry_forward(&self.released()?, &mut whole);
+        released::carry_forward(&self.released(library)?, &mut whole);
         let findings = [left_out, rules::audit(&whole)].concat();
         if findings.is_empty() { Ok(Some(api)) } else { Err(Error::RulesOutOfDate(findings)) }
     }
 
     /// The list of released names, which is empty before the first `update`.
-    fn released(&self) -> Result<Api, Error> {
-        let path = self.0.join(NAME_LIST);
+    fn released(&self, library: Library) -> Result<Api, Error> {
+        let [.., path] = files_of(library).map(|file| self.0.join(file));
         toml::from_str(&read(&path)?.unwrap_or_default())
             .map_err(|error| Error::NameList { path, source: error.into() })
     }
 
-    /// Brings the generated files and the list of released names in line with `api`, and returns
-    /// the files that were not. With `check`, that is an error and nothing is written.
-    pub fn update(&self, mut api: Api, check: bool) -> Result<Vec<PathBuf>, Error> {
-        let list = self.0.join(NAME_LIST);
-        let old = self.released()?;
+    /// The files that `api` calls for, with their text.
+    fn render(&self, mut api: Api) -> Result<[(PathBuf, String); 3], Error> {
+        let [hdr, implementation, list] = files_of(api.library()).map(|file| self.0.join(file));
+        let old = self.released(api.library())?;
         released::carry_forward(&old, &mut api);
         let breaks = released::breaks(&old, &api);
         if !breaks.is_empty() {
             return Err(Error::Breaks { path: list, breaks });
         }
-
-        let generated = self.0.join(GENERATED);
-        let wanted = [
-            (generated.join("hdr.rs"), emit::hdr(&api)),
-            (generated.join("impl.rs"), emit::implementation(&api)),
+        Ok([
+            (hdr, emit::hdr(&api)),
+            (implementation, emit::implementation(&api)),
             (list, NAME_LIST_HEADING.to_owned() + &toml::to_string(&api)?),
-        ];
+        ])
+    }
+
+    /// Brings the generated files and the lists of released names in line with `apis`, and returns
+    /// the files that were not. With `check`, that is an error and nothing is written.
+    pub fn update(&self, apis: Vec<Api>, check: bool) -> Result<Vec<PathBuf>, Error> {
+        let mut wanted = Vec::new();
+        for api in apis {
+            wanted.extend(self.render(api)?);
+        }
         let mut changes = Vec::new();
         for (path, text) in &wanted {
             if read(path)?.as_ref() != Some(text) {
@@ -76,8 +95,9 @@ impl Checkout {
             }
         }
         // The directory is the generator's alone, so anything else in it is left over.
-        for entry in fs::read_dir(&generated).into_iter().flatten().flatten() {
-            if wanted.iter().all(|(path, _)| *path != entry.path()) {
+        let owned = [Library::Driver, Library::Nvrtc].map(files_of).concat();
+        for entry in fs::read_dir(self.0.join(GENERATED)).into_iter().flatten().flatten() {
+            if owned.iter().all(|file| self.0.join(file) != entry.path()) {
                 changes.push((entry.path(), None));
             }
         }

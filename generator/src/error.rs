@@ -17,6 +17,9 @@ pub enum Error {
     )]
     NoHeaders,
 
+    #[error(transparent)]
+    Toolchain(cuew_toolchain::Error),
+
     #[error("{0}: no such directory\nname CUDA's include directory, or the toolkit's root")]
     NoDirectory(PathBuf),
 

@@ -5,23 +5,13 @@ use std::path::{Path, PathBuf};
 
 use cuew_toolchain::Version;
 
-use crate::Error;
+use crate::{Error, Library};
 
 pub(crate) const MAX_HEADER_BYTES: u64 = 64 << 20;
 pub(crate) const OLDEST_RELEASE: Version = Version::new(11, 2);
 
-/// The driver's headers in include order, and whether each must be there.
-const DRIVER_HEADERS: [(&str, bool); 6] = [
-    ("cuda.h", true),
-    ("cudaGL.h", true),
-    ("cudaEGL.h", false),
-    ("cudaVDPAU.h", false),
-    ("cudaD3D11.h", false),
-    ("cudaProfiler.h", false),
-];
-
 /// Where toolkits, conda prefixes and pip's wheels keep headers, from their root.
-const INCLUDE_DIRS: [&str; 9] = [
+const INCLUDE_DIRS: [&str; 11] = [
     "",
     "include",
     "targets/x86_64-linux/include",
@@ -29,7 +19,9 @@ const INCLUDE_DIRS: [&str; 9] = [
     "Library/include",
     "cu13/include",
     "cuda_runtime/include",
+    "cuda_nvrtc/include",
     "nvidia/cu13/include",
+    "nvidia/cuda_nvrtc/include",
     "nvidia/cuda_runtime/include",
 ];
 
@@ -45,6 +37,7 @@ pub(crate) struct Header {
 /// The headers of one run. The first is the main one.
 #[derive(Debug)]
 pub struct Headers {
+    pub(crate) library: Library,
     pub(crate) files: Vec<Header>,
     pub(crate) dirs: Vec<PathBuf>,
 }
@@ -52,7 +45,7 @@ pub struct Headers {
 impl Headers {
     /// Takes each header from the first of `roots` that has it. A root is an include directory, a
     /// toolkit's root, or a header standing for its directory.
-    pub fn find(roots: &[PathBuf]) -> Result<Self, Error> {
+    pub fn find(library: Library, roots: &[PathBuf]) -> Result<Self, Error> {
         let mut dirs = Vec::new();
         for root in roots {
             let path = fs::canonicalize(root).map_err(|_| Error::NoDirectory(root.clone()))?;
@@ -61,7 +54,7 @@ impl Headers {
         }
 
         let mut files = Vec::new();
-        for (name, required) in DRIVER_HEADERS {
+        for &(name, required) in library.headers() {
             match first(&dirs, name)? {
                 Some(path) => {
                     let typedefs = first(&dirs, &name.replace(".h", "Typedefs.h"))?;
@@ -73,7 +66,7 @@ impl Headers {
                 None => {}
             }
         }
-        Ok(Self { files, dirs })
+        Ok(Self { library, files, dirs })
     }
 
     pub(crate) fn main(&self) -> &Path {

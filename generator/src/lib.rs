@@ -6,6 +6,7 @@ mod checkout;
 pub mod emit;
 mod error;
 mod headers;
+mod library;
 pub mod model;
 mod output;
 mod parse;
@@ -15,6 +16,7 @@ mod rules;
 pub use checkout::Checkout;
 pub use error::Error;
 pub use headers::Headers;
+pub use library::Library;
 pub use output::write_file;
 
 use model::Api;
@@ -35,11 +37,13 @@ impl Reading {
         let (api, left_out) = model::build(&survey, declarations)?;
         let path = headers.main().to_owned();
         match api.version() {
-            None => Err(Error::NotCuda { path, lacks: "a number in CUDA_VERSION" }),
+            None if headers.library == Library::Driver => {
+                Err(Error::NotCuda { path, lacks: "a number in CUDA_VERSION" })
+            }
             Some(version) if version < headers::OLDEST_RELEASE => {
                 Err(Error::TooOld { path, version })
             }
-            Some(_) => Ok(Self { api, left_out }),
+            _ => Ok(Self { api, left_out }),
         }
     }
 }

@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser};
+use cuew_toolchain::Environment;
+use cuew_toolchain::cuda::Toolkits;
 use generator::model::Api;
-use generator::{Checkout, Error, Headers, Reading, emit, write_file};
+use generator::{Checkout, Error, Headers, Library, Reading, emit, write_file};
 
 /// Prefixes of the variables through which bindgen and libclang would take further arguments. They
 /// are removed, since the output must depend on the headers alone.
 const COMPILER_VARIABLES: [&str; 3] = ["BINDGEN_EXTRA_CLANG_ARGS", "CPATH", "C_INCLUDE_PATH"];
 
-/// Generates Rust bindings for the CUDA driver from NVIDIA's headers.
+/// Generates Rust bindings for the CUDA driver and NVRTC from NVIDIA's headers.
 #[derive(Parser)]
 #[command(name = "cuew-gen", version)]
 enum Command {
@@ -34,6 +36,9 @@ enum Command {
 struct Print {
     #[command(flatten)]
     input: Input,
+    /// The library to bind
+    #[arg(long, value_enum, default_value = "driver", ignore_case = true)]
+    api: Library,
     /// Write to FILE, which is replaced only on success
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -70,7 +75,13 @@ fn run(command: Command) -> Result<(), Error> {
         Command::Update { input, check } => {
             let checkout = Checkout::find()?;
             // Never the installed toolkit: that would put any release in place of the pinned one.
-            let changed = checkout.update(input.read(None)?, check)?;
+            let mut apis = vec![input.read(Library::Driver, |_| Err(Error::NoHeaders))?];
+            match input.read(Library::Nvrtc, |_| Err(Error::NoHeaders)) {
+                // NVRTC comes in a package of its own, so other headers need not include it.
+                Err(Error::MissingHeader { .. }) if !input.dirs.is_empty() => {}
+                nvrtc => apis.push(nvrtc?),
+            }
+            let changed = checkout.update(apis, check)?;
             changed.iter().for_each(|path| tell(format_args!("updated {}", path.display())));
             if changed.is_empty() {
                 tell(format_args!("the generated files are up to date"));
@@ -82,7 +93,7 @@ fn run(command: Command) -> Result<(), Error> {
 
 impl Print {
     fn run(self, emit: fn(&Api) -> String) -> Result<(), Error> {
-        let text = emit(&self.input.read(installed_toolkit())?);
+        let text = emit(&self.input.read(self.api, installed_headers)?);
         match self.output {
             Some(path) => write_file(&path, &text),
             None => match io::stdout().write_all(text.as_bytes()) {
@@ -96,26 +107,33 @@ impl Print {
 }
 
 impl Input {
-    /// Reads the directories named, else the pinned headers, else `toolkit`.
-    fn read(mut self, toolkit: Option<PathBuf>) -> Result<Api, Error> {
-        if self.dirs.is_empty() {
+    /// Reads the directories named, else the pinned headers, else what `last_resort` finds.
+    fn read(
+        &self,
+        library: Library,
+        last_resort: fn(Library) -> Result<PathBuf, Error>,
+    ) -> Result<Api, Error> {
+        let mut dirs = self.dirs.clone();
+        if dirs.is_empty() {
             if let Ok(checkout) = Checkout::find()
-                && let Some(api) = checkout.read_pinned()?
+                && let Some(api) = checkout.read_pinned(library)?
             {
                 return Ok(api);
             }
-            self.dirs.push(toolkit.ok_or(Error::NoHeaders)?);
+            dirs.push(last_resort(library)?);
         }
-        let reading = Reading::of(&Headers::find(&self.dirs)?)?;
+        let reading = Reading::of(&Headers::find(library, &dirs)?)?;
         reading.left_out.iter().for_each(|line| tell(format_args!("warning: left out: {line}")));
         Ok(reading.api)
     }
 }
 
-fn installed_toolkit() -> Option<PathBuf> {
-    let named = ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(std::env::var_os);
-    let mut roots = named.map(PathBuf::from).chain(["/usr/local/cuda".into(), "/usr".into()]);
-    roots.find(|root| root.join("include/cuda.h").is_file())
+fn installed_headers(library: Library) -> Result<PathBuf, Error> {
+    let header = Toolkits::find(&Environment::current()).header(library.main_header());
+    header.map_err(|error| match error {
+        cuew_toolchain::Error::NotFound { .. } => Error::NoHeaders,
+        error => Error::Toolchain(error),
+    })
 }
 
 /// Like `eprintln!`, which would panic on a closed pipe.

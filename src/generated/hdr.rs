@@ -1228,7 +1228,7 @@ mod cuew_types {
     pub use self::CUlibraryOption as CUlibraryOption_enum;
 
     c_enum! {
-        /// What every driver function returns.
+        /// What the library's functions return.
         #[must_use]
         CUresult(u32) {
             CUDA_SUCCESS = 0,

@@ -3595,6 +3595,7 @@ mod cuew_tables {
     use super::cuew_types::*;
 
     ::cuew::__bindings::results! {
+        CUresult, cuew_error_string, check -> Error;
         CUDA_SUCCESS: "no error",
         CUDA_ERROR_INVALID_VALUE: "an argument is invalid"
             => "look for a null pointer, a zero size, an unknown flag or a block too large for the GPU",

@@ -10,8 +10,17 @@ use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL};
 
 use crate::Rejection;
 
-/// The driver's file names, best first. The first is the one that it is known by once loaded.
+/// Whether NVIDIA makes CUDA for this platform.
+pub const HAS_CUDA: bool = true;
+
+/// The driver's file names, best first.
 pub const DRIVER_NAMES: &[&str] = &["libcuda.so.1", "libcuda.so"];
+
+/// What the driver is known by once loaded, whatever its file is called.
+pub const DRIVER_RESIDENT_NAMES: &[&str] = &["libcuda.so.1"];
+
+/// NVRTC's names, one for each major version, newest first.
+pub const NVRTC_NAMES: &[&str] = &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"];
 
 /// The variable in which users list library directories.
 pub const LIBRARY_PATH_VARIABLE: Option<&str> = Some("LD_LIBRARY_PATH");

@@ -6,7 +6,10 @@ use std::ptr::NonNull;
 
 use crate::Rejection;
 
+pub const HAS_CUDA: bool = false;
 pub const DRIVER_NAMES: &[&str] = &[];
+pub const DRIVER_RESIDENT_NAMES: &[&str] = &[];
+pub const NVRTC_NAMES: &[&str] = &[];
 pub const LIBRARY_PATH_VARIABLE: Option<&str> = None;
 pub const SYSTEM_SEARCH_IS_SAFE: bool = false;
 

@@ -12,7 +12,10 @@ use libloading::os::windows::{
 
 use crate::Rejection;
 
+pub const HAS_CUDA: bool = true;
 pub const DRIVER_NAMES: &[&str] = &["nvcuda.dll"];
+pub const DRIVER_RESIDENT_NAMES: &[&str] = DRIVER_NAMES;
+pub const NVRTC_NAMES: &[&str] = &["nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"];
 pub const LIBRARY_PATH_VARIABLE: Option<&str> = None;
 
 /// It would look beside the program, in the working directory and on PATH.

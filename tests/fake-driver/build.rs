@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 /// The constant's name, the source, its defines and its docs.
-const FAKES: [(&str, &str, &str, &str); 12] = [
+const FAKES: [(&str, &str, &str, &str); 15] = [
     ("CUDA_3_2", "driver", "VERSION=3020", "A driver below the default minimum."),
     ("CUDA_11_0", "driver", "VERSION=11000", "The oldest driver that cuew supports."),
     ("CUDA_11_4", "driver", "VERSION=11040", "An 11.4 driver."),
@@ -15,6 +15,9 @@ const FAKES: [(&str, &str, &str, &str); 12] = [
     ("CUDA_14_0", "driver", "VERSION=14000", "A driver newer than the headers."),
     ("GAPPY_13_1", "driver", "VERSION=13010 EXPORTS_OF=3000", "A 13.1 driver with 3.0's exports."),
     ("SLOW", "driver", "VERSION=13050 SLOW", "A driver that takes 200 ms to tell its version."),
+    ("MACHINE", "machine", "", "A 12.4 driver with two GPUs that run one kernel."),
+    ("NVRTC_12_9", "nvrtc", "MAJOR=12 MINOR=9", "An NVRTC that only tells its version."),
+    ("NVRTC_13_0", "nvrtc", "MAJOR=13 MINOR=0", "An NVRTC that only tells its version."),
     ("STUB", "broken", "RESULT=34", "Behaves as the toolkit's link-time stub does."),
     ("FAILING", "broken", "RESULT=999", "Fails to tell its version."),
     ("NO_EXPORTS", "broken", "", "A library that is no driver."),
@@ -43,7 +46,7 @@ fn main() {
         } else {
             command.args(["-Wall", "-Wextra", "-shared", "-s", "-o"]).arg(&library);
         }
-        if for_linux {
+        if for_linux && source != "nvrtc" {
             command.args(["-Wl,-soname,libcuda.so.1", "-ldl"]);
         }
         assert!(command.status().expect("a C compiler").success(), "{command:?} failed");

@@ -66,7 +66,7 @@ fn l19_the_driver_in_the_process_wins() {
             (CUDA_11_4.install(root.join("a")), CUDA_13_5.install(root.join("b")));
         let _theirs = Recorder::open(&theirs);
         let error = load(Loader::new().path(&other)).unwrap_err();
-        assert_says(&error, &[&text(&theirs), &text(&other), "only one driver"]);
+        assert_says(&error, &[&text(&theirs), &text(&other), "only one CUDA driver"]);
         assert_eq!(rejected(&error), [(other, Rejection::Conflict { loaded: theirs.clone() })]);
         assert_eq!(cuew_init().unwrap().path(), theirs);
     });

@@ -152,7 +152,7 @@ fn summary(export: &str, function: &Function) -> String {
     format!("/// Calls `{export}`{since}. [Manual]({MANUAL}/{page})")
 }
 
-fn emit_deprecation(out: &mut Source, function: &Function) {
+pub fn emit_deprecation(out: &mut Source, function: &Function) {
     if function.deprecated {
         out.line("#[deprecated = \"NVIDIA's headers mark it so\"]");
     }

@@ -1,14 +1,18 @@
 //! Emits the error table.
 
 use super::Source;
-use crate::model::{Api, Type};
+use crate::Library;
+use crate::model::Api;
 use crate::rules::results;
 
 pub fn emit(out: &mut Source, api: &Api) {
-    let codes = api.as_enum(&Type::named("CUresult")).into_iter().flat_map(|e| e.values.keys());
     out.block("::cuew::__bindings::results! {", "}\n", |out| {
-        for code in codes {
-            let wording = results::find(code);
+        out.line(match api.library() {
+            Library::Driver => "CUresult, cuew_error_string, check -> Error;",
+            Library::Nvrtc => "nvrtcResult, cuew_nvrtc_error_string, check_nvrtc -> NvrtcError;",
+        });
+        for code in api.result_codes() {
+            let wording = results::find(api.library(), code);
             let description = wording
                 .map_or_else(|| results::spell_out(code), |known| known.description.to_owned());
             out.line(match wording.and_then(|known| known.advice) {

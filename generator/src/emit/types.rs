@@ -77,8 +77,8 @@ fn emit_constant(out: &mut Source, api: &Api, name: &str, Constant { ty, value }
 fn emit_enum(out: &mut Source, name: &str, item: &Enum) {
     out.line("");
     out.block(if item.flags { "c_flags! {" } else { "c_enum! {" }, "}", |out| {
-        if name == "CUresult" {
-            out.line("/// What every driver function returns.\n#[must_use]");
+        if name == "CUresult" || name == "nvrtcResult" {
+            out.line("/// What the library's functions return.\n#[must_use]");
         } else if item.flags {
             out.line("/// Flags: combine them with `|`, and pass `.0` where C takes an integer.");
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Api, Function, Signature, Type};
+use super::{Api, Function, Signature};
 use crate::parse::Survey;
 
 pub const PER_THREAD_SUFFIXES: [&str; 2] = ["_ptds", "_ptsz"];
@@ -37,7 +37,9 @@ pub fn add(
     survey: &Survey,
     mut prototypes: IndexMap<String, Signature>,
 ) -> Vec<String> {
-    prototypes.retain(|_, signature| signature.result == Some(Type::named("CUresult")));
+    let library = api.library();
+    prototypes
+        .retain(|_, signature| signature.result.as_ref().is_some_and(|ty| library.can_return(ty)));
     api.aliases = (survey.macros.iter())
         .filter(|(name, to)| **name != to.expansion && prototypes.contains_key(&to.expansion))
         .map(|(name, to)| (name.clone(), to.expansion.clone()))
@@ -60,7 +62,9 @@ pub fn add(
     }
 
     let unbound = survey.symbols.iter().filter(|name| !api.functions.contains_key(*name));
-    unbound.map(|name| format!("{name} is no export that returns CUresult")).collect()
+    unbound
+        .map(|name| format!("{name} is no export that returns {}", library.result_type()))
+        .collect()
 }
 
 /// NVIDIA numbers exports `_v2`, `_v3` and their typedefs `_v3020`, `_v11040`. Within one family

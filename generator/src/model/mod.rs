@@ -11,6 +11,7 @@ use cuew_toolchain::Version;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::Library;
 pub(crate) use build::build;
 pub(crate) use functions::base_name;
 pub use records::ANONYMOUS_MEMBER;
@@ -117,7 +118,22 @@ pub struct Function {
 }
 
 impl Api {
-    /// The release that the headers are from.
+    /// Whose API it is.
+    pub fn library(&self) -> Library {
+        if self.declares_type(Library::Nvrtc.result_type()) {
+            Library::Nvrtc
+        } else {
+            Library::Driver
+        }
+    }
+
+    /// The names of the values that its functions return.
+    pub(crate) fn result_codes(&self) -> impl Iterator<Item = &str> {
+        let result = self.as_enum(&Type::named(self.library().result_type()));
+        result.into_iter().flat_map(|result| result.values.keys().map(String::as_str))
+    }
+
+    /// The release that the headers are from. nvrtc.h does not tell.
     pub fn version(&self) -> Option<Version> {
         let number = self.constants.get("CUDA_VERSION")?.value;
         Some(Version::from_cuda(number.try_into().ok()?))

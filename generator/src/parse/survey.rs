@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::clang::{Cursor, Kind, Unit, Value};
 use super::sandbox::{Sandbox, View};
 use super::sections::Sections;
-use crate::{Error, Headers};
+use crate::{Error, Headers, Library};
 
 /// `OPERAND` refuses a list such as `1, 2`, which bare parentheses would make a number of.
 const PROBE_MACROS: &str = "\
@@ -84,10 +84,11 @@ impl Survey {
         // Somebody else's cuda.h makes the other headers fail, and their errors would mislead.
         let error = unit.first_error(|_| true);
         let main_parses = error.as_ref().is_none_or(|(place, _)| place.file != headers.main());
+        let library = headers.library;
         for (present, lacks) in [
-            (macros.contains("CUDA_VERSION"), "CUDA_VERSION"),
-            (self.typedefs.contains("CUresult"), "CUresult"),
-            (self.symbols.contains("cuInit"), "cuInit"),
+            (library != Library::Driver || macros.contains("CUDA_VERSION"), "CUDA_VERSION"),
+            (self.typedefs.contains(library.result_type()), library.result_type()),
+            (self.symbols.contains(library.landmark()), library.landmark()),
         ] {
             if main_parses && !present {
                 return Err(Error::NotCuda { path: headers.main().to_owned(), lacks });

@@ -4,11 +4,23 @@ pub mod fallbacks;
 pub mod names;
 pub mod results;
 
-use crate::model::{Api, Type};
+use crate::Library;
+use crate::model::Api;
 
 /// Compares the rules with the pinned headers, and returns a line for each entry that matches
 /// nothing and each declaration that lacks one.
 pub fn audit(api: &Api) -> Vec<String> {
+    let library = api.library();
+    let worded = results::all(library).iter().map(|wording| wording.constant(library));
+    let unused = worded.filter(|name| api.result_codes().all(|code| code != name));
+    let unworded = api.result_codes().filter(|code| results::find(library, code).is_none());
+    (unused.map(|name| format!("no result {name}")))
+        .chain(unworded.map(|name| format!("{name} has no description")))
+        .chain(if library == Library::Driver { audit_driver(api) } else { Vec::new() })
+        .collect()
+}
+
+fn audit_driver(api: &Api) -> Vec<String> {
     let mut findings = Vec::new();
     let mut require = |holds: bool, finding: String| findings.extend((!holds).then_some(finding));
 
@@ -28,15 +40,6 @@ pub fn audit(api: &Api) -> Vec<String> {
     }
     for wrapper in fallbacks::PER_THREAD_WRAPPERS {
         require(api.functions.contains_key(wrapper), format!("no function {wrapper} to wrap"));
-    }
-
-    let codes = api.as_enum(&Type::named("CUresult")).map(|item| &item.values);
-    for wording in results::WORDINGS {
-        let name = wording.constant();
-        require(codes.is_some_and(|codes| codes.contains_key(&name)), format!("no result {name}"));
-    }
-    for name in codes.iter().flat_map(|codes| codes.keys()) {
-        require(results::find(name).is_some(), format!("{name} has no description"));
     }
     for (export, function) in &api.functions {
         require(function.since.is_some(), format!("{export} has no first version"));

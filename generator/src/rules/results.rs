@@ -2,30 +2,44 @@
 //!
 //! No text names a driver function: a program must not carry the name of one that it never calls.
 
+use crate::Library;
+
 /// The texts of one code.
 pub struct Wording {
-    /// The constant's name without `CUDA_ERROR_`.
+    /// The constant's name without `CUDA_ERROR_` or `NVRTC_ERROR_`.
     code: &'static str,
     pub description: &'static str,
     pub advice: Option<&'static str>,
 }
 
 impl Wording {
-    pub fn constant(&self) -> String {
+    pub fn constant(&self, library: Library) -> String {
+        let prefix = if library == Library::Driver { "CUDA" } else { "NVRTC" };
         match self.code {
-            "SUCCESS" => "CUDA_SUCCESS".to_owned(),
-            code => format!("CUDA_ERROR_{code}"),
+            "SUCCESS" => format!("{prefix}_SUCCESS"),
+            code => format!("{prefix}_ERROR_{code}"),
         }
     }
 }
 
-pub fn find(constant: &str) -> Option<&'static Wording> {
-    WORDINGS.iter().find(|wording| wording.constant() == constant)
+pub fn all(library: Library) -> &'static [Wording] {
+    match library {
+        Library::Driver => DRIVER,
+        Library::Nvrtc => NVRTC,
+    }
+}
+
+pub fn find(library: Library, constant: &str) -> Option<&'static Wording> {
+    all(library).iter().find(|wording| wording.constant(library) == constant)
 }
 
 /// For a code newer than this table: its name in plain words.
 pub fn spell_out(constant: &str) -> String {
-    constant.trim_start_matches("CUDA_ERROR_").replace('_', " ").to_lowercase()
+    constant
+        .split_once("_ERROR_")
+        .map_or(constant, |(_, words)| words)
+        .replace('_', " ")
+        .to_lowercase()
 }
 
 macro_rules! wordings {
@@ -38,7 +52,32 @@ macro_rules! wordings {
     };
 }
 
-pub const WORDINGS: &[Wording] = wordings! {
+const NVRTC: &[Wording] = wordings! {
+    SUCCESS "no error",
+    OUT_OF_MEMORY "the compiler ran out of memory",
+    PROGRAM_CREATION_FAILURE "the program could not be created",
+    INVALID_INPUT "an argument is invalid",
+    INVALID_PROGRAM "the program's handle is invalid",
+    INVALID_OPTION "the compiler does not know an option"
+        => "the program's log names it; this NVRTC may not know the GPU architecture",
+    COMPILATION "the source does not compile" => "read the program's log",
+    BUILTIN_OPERATION_FAILURE "the compiler's builtins did not load"
+        => "put libnvrtc-builtins of the same version beside NVRTC",
+    NO_NAME_EXPRESSIONS_AFTER_COMPILATION "name expressions must come before compiling",
+    NO_LOWERED_NAMES_BEFORE_COMPILATION "lowered names exist only after compiling",
+    NAME_EXPRESSION_NOT_VALID "the program has no such name expression",
+    INTERNAL_ERROR "NVRTC is missing, lacks the function or failed inside"
+        => "print the error of cuew_init_nvrtc for the cause",
+    TIME_FILE_WRITE_FAILED "the timing file could not be written",
+    NO_PCH_CREATE_ATTEMPTED "no precompiled header was asked for",
+    PCH_CREATE_HEAP_EXHAUSTED "the heap for precompiled headers is too small",
+    PCH_CREATE "the precompiled header could not be made",
+    CANCELLED "the callback cancelled the compilation",
+    TIME_TRACE_FILE_WRITE_FAILED "the time trace could not be written",
+    BUSY "another process is doing the same work",
+};
+
+const DRIVER: &[Wording] = wordings! {
     SUCCESS "no error",
     INVALID_VALUE "an argument is invalid"
         => "look for a null pointer, a zero size, an unknown flag or a block too large for the GPU",

@@ -5,6 +5,7 @@
 mod bad_input;
 mod functions;
 mod layouts;
+mod nvrtc;
 mod odd_headers;
 mod outside_crate;
 mod same_bytes;

@@ -8,6 +8,22 @@ use std::{env, fs, thread};
 /// Tells the fresh process where its directory is.
 pub(crate) const ROOT_VARIABLE: &str = "CUEW_TEST_ROOT";
 
+/// What would lead cuew to the machine's own libraries and toolkits.
+const STEERING_VARIABLES: [&str; 12] = [
+    "CUEW_DRIVER_PATH",
+    "CUEW_NVRTC_PATH",
+    "LD_LIBRARY_PATH",
+    "NVCC",
+    "CUDA_BIN_PATH",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CUDA_ROOT",
+    "CUDA_TOOLKIT_ROOT_DIR",
+    "CUDA_INCLUDE_DIR",
+    "VIRTUAL_ENV",
+    "CONDA_PREFIX",
+];
+
 const FINISHED: &str = "the case ran to its end";
 
 /// A scratch directory and an environment. Paths given to it are relative to that directory.
@@ -62,7 +78,7 @@ impl Case {
 
         let mut command = this_program();
         command.args([&test, "--exact", "--nocapture", "--include-ignored"]).current_dir(&root);
-        for name in ["CUEW_DRIVER_PATH", "CUEW_NVRTC_PATH", "LD_LIBRARY_PATH"] {
+        for name in STEERING_VARIABLES {
             command.env_remove(name);
         }
         if !self.library_path.is_empty() {

@@ -11,6 +11,7 @@ use std::{env, mem, ptr};
 use crate::case::ROOT_VARIABLE;
 
 const RTLD_NEXT: *mut c_void = ptr::without_provenance_mut(usize::MAX);
+const RTLD_NOLOAD: c_int = 4;
 const RTLD_DI_ORIGIN: c_int = 6;
 
 unsafe extern "C" {
@@ -74,9 +75,13 @@ pub unsafe fn dlopen(path: *const c_char, flags: c_int) -> *mut c_void {
         let real: unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void =
             mem::transmute(dlsym(RTLD_NEXT, c"dlopen".as_ptr()));
         let path = redirect(CStr::from_ptr(path));
+        let is_named = |name: &str| path.as_bytes().starts_with(name.as_bytes());
+        let is_searched =
+            (is_named("libcuda.so") || is_named("libnvrtc.so")) && flags & RTLD_NOLOAD == 0;
         let handle = real(path.as_ptr(), flags);
         let mut origin = [0u8; 4096];
         if let Some(root) = root()
+            && is_searched
             && !handle.is_null()
             && dlinfo(handle, RTLD_DI_ORIGIN, origin.as_mut_ptr().cast()) == 0
             && !origin.starts_with(&root)

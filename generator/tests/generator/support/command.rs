@@ -8,7 +8,8 @@ pub const CUEW_GEN: &str = env!("CARGO_BIN_EXE_cuew-gen");
 /// `cuew-gen COMMAND`, with no toolkit named in its environment.
 pub fn cuew_gen(command: &str) -> Command {
     let mut this = Command::new(CUEW_GEN);
-    this.args(command.split(' ')).env_remove("CUDA_HOME").env_remove("CUDA_PATH");
+    this.args(command.split(' ')).env_clear();
+    this.envs(std::env::var_os("LIBCLANG_PATH").map(|path| ("LIBCLANG_PATH", path)));
     this
 }
 

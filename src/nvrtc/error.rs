@@ -1,0 +1,57 @@
+//! A failed call of NVRTC as a Rust error.
+
+use std::fmt;
+use std::panic::Location;
+
+use super::library::NVRTC;
+use super::{NVRTC_ERROR_INTERNAL_ERROR, nvrtcResult};
+use crate::{MissingSymbol, last_missing_symbol};
+
+/// A result other than `NVRTC_SUCCESS`, from [`nvrtcResult::result`]. It prints like
+/// [`Error`](crate::Error), and says so if NVRTC or the function is missing.
+#[derive(Clone)]
+pub struct NvrtcError {
+    code: nvrtcResult,
+    location: &'static Location<'static>,
+    missing: Option<MissingSymbol>,
+}
+
+impl NvrtcError {
+    #[cold]
+    #[track_caller]
+    pub(crate) fn new(code: nvrtcResult) -> Self {
+        let missing =
+            last_missing_symbol().filter(|m| m.is_nvrtcs() && code == NVRTC_ERROR_INTERNAL_ERROR);
+        Self { code, location: Location::caller(), missing }
+    }
+
+    /// The result that the call returned.
+    pub fn code(&self) -> nvrtcResult {
+        self.code
+    }
+
+    /// Where [`nvrtcResult::result`] was called.
+    pub fn location(&self) -> &'static Location<'static> {
+        self.location
+    }
+}
+
+impl fmt::Display for NvrtcError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.code, self.location)?;
+        let lacks_library = self.code == NVRTC_ERROR_INTERNAL_ERROR && NVRTC.get().is_none();
+        match (self.missing, lacks_library.then(|| NVRTC.last_failure()).flatten()) {
+            (Some(missing), _) => write!(f, "\n{missing}"),
+            (_, Some(why)) => write!(f, "\n{why}"),
+            _ => self.code.advice().map_or(Ok(()), |advice| write!(f, "\n{advice}")),
+        }
+    }
+}
+
+impl fmt::Debug for NvrtcError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for NvrtcError {}

@@ -1,0 +1,60 @@
+//! Decides which of the machine's copies of NVRTC to try first.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use cuew_toolchain::cuda::{NvrtcFile, Toolkits};
+
+use crate::driver::DRIVER;
+use crate::search::Environment;
+use crate::{Version, platform, toolchain};
+
+struct Found {
+    path: PathBuf,
+    version: Version,
+    /// Whether a variable such as `CUDA_HOME` names its toolkit.
+    is_chosen: bool,
+}
+
+impl Found {
+    fn new(file: &NvrtcFile, is_chosen: bool) -> Self {
+        Self { path: file.path().to_owned(), version: file.version(), is_chosen }
+    }
+}
+
+pub fn files_in(dir: &Path) -> Vec<PathBuf> {
+    ranked(NvrtcFile::all_in(dir).iter().map(|file| Found::new(file, false)).collect())
+}
+
+/// The toolkits and the library path, then whatever the system's loader knows.
+pub fn usual_places(environment: &Environment) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for toolkit in Toolkits::find(&toolchain::environment()).iter() {
+        found.extend(toolkit.nvrtc().map(|file| Found::new(file, toolkit.source().is_chosen())));
+    }
+    for dir in environment.library_dirs() {
+        found.extend(NvrtcFile::all_in(&dir).iter().map(|file| Found::new(file, false)));
+    }
+    let mut places = ranked(found);
+    if platform::SYSTEM_SEARCH_IS_SAFE {
+        places.extend(platform::NVRTC_NAMES.iter().map(PathBuf::from));
+    }
+    places
+}
+
+/// A driver runs the cubins of its own major version and of older ones. Among the copies that it
+/// can run, one that was chosen comes first, in the order found, and then the newest.
+fn ranked(mut found: Vec<Found>) -> Vec<PathBuf> {
+    // The driver is loaded only if it can change the outcome.
+    let majors_differ = found.iter().any(|other| other.version.major() != found[0].version.major());
+    let driver = majors_differ.then(|| DRIVER.for_call()).flatten();
+    let rank = |found: &Found| {
+        let is_too_new = driver.is_some_and(|d| d.version().major() < found.version.major());
+        (is_too_new, (!found.is_chosen).then_some(Reverse(found.version)))
+    };
+    let mut places = Vec::new();
+    while let Some(best) = (0..found.len()).min_by_key(|&index| rank(&found[index])) {
+        places.push(found.remove(best).path);
+    }
+    places
+}

@@ -1,0 +1,30 @@
+//! Short cuts to the machine's CUDA compiler. The crate `cuew-toolchain` has the whole story.
+
+use std::path::PathBuf;
+
+use cuew_toolchain::Environment;
+use cuew_toolchain::cuda::Toolkits;
+
+use crate::{Version, platform};
+
+/// The path of nvcc, looked for in `NVCC`, `CUDA_HOME` and their like, the active virtualenv or
+/// conda prefix, `PATH` and the standard places. `None` also if a variable leads nowhere.
+///
+/// ```
+/// if let (Some(path), Some(version)) = (cuew::cuew_compiler_path(), cuew::cuew_compiler_version()) {
+///     println!("nvcc {version} at {}", path.display());
+/// }
+/// ```
+pub fn cuew_compiler_path() -> Option<PathBuf> {
+    Some(Toolkits::find(&environment()).compiler().ok()?.1.path().to_owned())
+}
+
+/// The version of that nvcc, which is run to tell it.
+pub fn cuew_compiler_version() -> Option<Version> {
+    Toolkits::find(&environment()).compiler().ok()?.1.version().ok()
+}
+
+/// A set-uid process must not let its caller choose the code that it runs.
+pub(crate) fn environment() -> Environment {
+    if platform::is_privileged() { Environment::empty() } else { Environment::current() }
+}
