@@ -1,7 +1,5 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Installs what scripts/test-matrix needs. All but Debian's own packages go under .tools/.
-
-tools=$PWD/.tools
 
 # need_packages WHAT PACKAGE...: installs those Debian packages that are missing.
 need_packages() {

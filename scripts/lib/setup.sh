@@ -4,6 +4,8 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
+tools=$PWD/.tools
+
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 
@@ -54,9 +56,28 @@ need_headers() {
     done
 }
 
+need_pip() {
+    python3 -m pip --version >/dev/null 2>&1 || install_packages pip python3-pip python3-pip
+}
+
+# NVIDIA's compilers, as wheels in a virtualenv. Names that in CUEW_TEST_VENV.
+need_wheels() {
+    local requirement='cuda-toolkit[nvcc,cudart,cccl,crt,nvvm,nvrtc]==13.0.2'
+    export CUEW_TEST_VENV=$tools/venv-13.0
+    provide "$CUEW_TEST_VENV" "$requirement" create_virtualenv "$requirement"
+}
+
+create_virtualenv() {
+    need_pip
+    say "installing $1 (500 MB) into $2"
+    # Without a pip of its own, since Debian packages that apart.
+    python3 -m venv --without-pip "$2"
+    python3 -m pip --python "$2/bin/python" install --quiet "$1"
+}
+
 unpack_headers() {
     local wheels=$1 dir=$2 work platform requirement hash header
-    python3 -m pip --version >/dev/null 2>&1 || install_packages pip python3-pip python3-pip
+    need_pip
     work=$(mktemp -d)
     mkdir "$work/include"
     while read -r _ platform requirement hash; do

@@ -1,0 +1,84 @@
+//! Examines the driver and the GPUs.
+
+use std::env;
+
+use cuew::*;
+
+use super::report::{Gpu, Library, Rejected, Report};
+use super::{kernel, text};
+use crate::gpus;
+
+/// Returns the driver's version.
+pub fn examine(report: &mut Report) -> Option<Version> {
+    let outcome = cuew_init();
+    let rejected =
+        outcome.as_ref().map_or_else(InitError::candidates, |driver| driver.passed_over());
+    let was_chosen = env::var_os("CUEW_DRIVER_PATH").is_some_and(|path| !path.is_empty());
+    for candidate in rejected {
+        let (path, reason) = (text(candidate.path()), candidate.reason());
+        if *reason == Rejection::Stub {
+            report.problem(
+                "stub",
+                format!("{path} is a stub, which other programs may take for the driver"),
+                "take its directory off the library path: it is only for linking",
+            );
+        }
+        if *reason != Rejection::Absent || (was_chosen && outcome.is_err()) {
+            report.rejected_drivers.push(Rejected { path, reason: reason.to_string() });
+        }
+    }
+
+    let driver = outcome
+        .map_err(|error| report.problem("no-driver", "no usable CUDA driver", error.cure()))
+        .ok()?;
+    report.driver =
+        Some(Library { path: text(driver.path()), version: driver.version().to_string() });
+    match gpus::list() {
+        Ok(gpus) if gpus.is_empty() => explain(report, driver, CUDA_ERROR_NO_DEVICE),
+        Ok(gpus) => gpus.into_iter().for_each(|gpu| try_gpu(report, gpu)),
+        Err(error) => explain(report, driver, error.code()),
+    }
+    Some(driver.version())
+}
+
+/// Once a GPU has worked the others are left alone, since a context takes time and memory.
+fn try_gpu(report: &mut Report, gpus::Gpu { device, name, capability, memory_bytes }: gpus::Gpu) {
+    let ran_kernel = (!report.usable).then(|| {
+        let failed = |result: CUresult| {
+            let what = format!("a test kernel failed on GPU {device}: {result}");
+            report.problem("kernel-failed", what, advice(result));
+        };
+        kernel::run(device).map_err(failed).is_ok()
+    });
+    report.usable |= ran_kernel == Some(true);
+    report.gpus.push(Gpu { name, capability: capability.to_string(), memory_bytes, ran_kernel });
+}
+
+fn explain(report: &mut Report, driver: &Driver, result: CUresult) {
+    match (result, env::var_os("CUDA_VISIBLE_DEVICES")) {
+        (CUDA_ERROR_NO_DEVICE | CUDA_ERROR_INVALID_DEVICE, Some(value)) => report.problem(
+            "hidden-devices",
+            format!("CUDA_VISIBLE_DEVICES is {value:?}, and leaves no GPU"),
+            "unset it, or set it to a number that nvidia-smi -L lists",
+        ),
+        (CUDA_ERROR_NO_DEVICE, None) => report.problem(
+            "no-device",
+            "the driver sees no GPU",
+            "check that nvidia-smi lists one; in Docker, pass --gpus all",
+        ),
+        (CUDA_ERROR_SYSTEM_DRIVER_MISMATCH | CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, _) => {
+            report.problem(
+                "mismatch",
+                format!("{}: {result}", text(driver.path())),
+                advice(result),
+            );
+        }
+        _ => {
+            report.problem("driver-failed", format!("the driver failed: {result}"), advice(result))
+        }
+    }
+}
+
+fn advice(result: CUresult) -> &'static str {
+    result.advice().unwrap_or("check nvidia-smi, and the kernel log for NVRM lines")
+}

@@ -1,0 +1,84 @@
+//! The report as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use anstyle::{AnsiColor, Style};
+
+use super::report::{Gpu, Report, RocmTool, Toolkit};
+
+const HEADING: Style = Style::new().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let driver = match &self.driver {
+            Some(driver) => format!("CUDA {} at {}", driver.version, driver.path),
+            None => "none".to_owned(),
+        };
+        let rejected =
+            self.rejected_drivers.iter().map(|r| format!("rejected {}: {}", r.path, r.reason));
+        section(f, "Driver", [driver].into_iter().chain(rejected))?;
+        section(
+            f,
+            "GPUs",
+            self.gpus.iter().enumerate().map(|(index, gpu)| format!("{index}: {gpu}")),
+        )?;
+        section(f, "CUDA", &self.cuda)?;
+        section(
+            f,
+            "NVRTC",
+            self.nvrtc.iter().map(|nvrtc| format!("{} at {}", nvrtc.version, nvrtc.path)),
+        )?;
+        section(f, "ROCm", &self.rocm)?;
+
+        for problem in &self.problems {
+            writeln!(f, "\n{WARNING}Problem{WARNING:#}  {}", problem.what)?;
+            section(f, "Cure", [&problem.cure])?;
+        }
+        match self.gpus.iter().position(|gpu| gpu.ran_kernel == Some(true)) {
+            Some(index) => writeln!(f, "\n{GOOD}A test kernel ran on GPU {index}.{GOOD:#}"),
+            None => writeln!(f, "\n{BAD}No CUDA GPU is usable.{BAD:#}"),
+        }
+    }
+}
+
+fn section(
+    f: &mut Formatter<'_>,
+    mut heading: &str,
+    lines: impl IntoIterator<Item: Display>,
+) -> fmt::Result {
+    for line in lines {
+        writeln!(f, "{HEADING}{:9}{HEADING:#}{line}", std::mem::take(&mut heading))?;
+    }
+    if heading.is_empty() { Ok(()) } else { writeln!(f, "{HEADING}{heading:9}{HEADING:#}none") }
+}
+
+impl Display for Gpu {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, capability {}, {} MiB", self.name, self.capability, self.memory_bytes >> 20)
+    }
+}
+
+impl Display for Toolkit {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let parts = [
+            ("nvcc", self.nvcc.is_some()),
+            ("ptxas", self.ptxas.is_some()),
+            ("headers", !self.include_dirs.is_empty()),
+            ("NVRTC", self.nvrtc.is_some()),
+        ];
+        let parts: Vec<_> = parts.iter().filter(|part| part.1).map(|part| part.0).collect();
+        let version = self.version.as_deref().unwrap_or("unknown version");
+        write!(f, "{version} at {} (from {}): {}", self.root, self.found_by, parts.join(", "))
+    }
+}
+
+impl Display for RocmTool {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.role, self.path)?;
+        self.version.iter().try_for_each(|version| write!(f, " {version}"))?;
+        f.write_str(if self.in_rocm_folder { "" } else { " (outside a ROCm folder)" })
+    }
+}
