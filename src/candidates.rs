@@ -1,5 +1,6 @@
 //! Tries libraries in turn until one is acceptable. The driver and NVRTC share all of this.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::platform::Library;
@@ -131,8 +132,12 @@ impl Product {
         let reject = |reason| Candidate::new(place.to_owned(), reason);
         // Opening a FIFO would hang. Only our own bare names are left to the system's search.
         let is_searched = origin == Origin::System && place.is_relative();
-        if !is_searched && !place.canonicalize().is_ok_and(|file| file.is_file()) {
-            return Err(reject(Rejection::Absent));
+        match (!is_searched).then(|| place.canonicalize()) {
+            None => {}
+            Some(Ok(file)) if file.is_file() => {}
+            // The system will say so in its own words.
+            Some(Err(error)) if error.kind() == ErrorKind::PermissionDenied => {}
+            Some(_) => return Err(reject(Rejection::Absent)),
         }
         // SAFETY: the caller vouches for the library.
         unsafe { self.identify(Library::open(place).map_err(reject)?, place) }

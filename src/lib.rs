@@ -45,6 +45,10 @@
 //! function, it returns [`CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`] and [`last_missing_symbol`] tells
 //! which. The [`Error`] of [`CUresult::result`] includes either explanation.
 
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/loading.md"))]
+struct ExamplesInTheManual;
+
 // The generated files say `::cuew`, so that they are the same here and in a user's crate.
 extern crate self as cuew;
 

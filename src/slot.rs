@@ -65,6 +65,7 @@ impl Slot {
     }
 
     #[cold]
+    #[inline]
     fn resolve_nvrtc(&self, export: &'static str) -> Option<NonNull<c_void>> {
         let address = self.look_up(&NVRTC, export);
         if self.is_absent() {

@@ -15,16 +15,19 @@ use crate::{Version, platform};
 ///     println!("nvcc {version} at {}", path.display());
 /// }
 /// ```
+#[inline]
 pub fn cuew_compiler_path() -> Option<PathBuf> {
     Some(Toolkits::find(&environment()).compiler().ok()?.1.path().to_owned())
 }
 
 /// The version of that nvcc, which is run to tell it.
+#[inline]
 pub fn cuew_compiler_version() -> Option<Version> {
     Toolkits::find(&environment()).compiler().ok()?.1.version().ok()
 }
 
 /// A set-uid process must not let its caller choose the code that it runs.
+#[inline]
 pub(crate) fn environment() -> Environment {
     if platform::is_privileged() { Environment::empty() } else { Environment::current() }
 }

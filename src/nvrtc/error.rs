@@ -19,6 +19,7 @@ pub struct NvrtcError {
 impl NvrtcError {
     #[cold]
     #[track_caller]
+    #[inline]
     pub(crate) fn new(code: nvrtcResult) -> Self {
         let missing =
             last_missing_symbol().filter(|m| m.is_nvrtcs() && code == NVRTC_ERROR_INTERNAL_ERROR);
@@ -26,17 +27,20 @@ impl NvrtcError {
     }
 
     /// The result that the call returned.
+    #[inline]
     pub fn code(&self) -> nvrtcResult {
         self.code
     }
 
     /// Where [`nvrtcResult::result`] was called.
+    #[inline]
     pub fn location(&self) -> &'static Location<'static> {
         self.location
     }
 }
 
 impl fmt::Display for NvrtcError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} at {}", self.code, self.location)?;
         let lacks_library = self.code == NVRTC_ERROR_INTERNAL_ERROR && NVRTC.get().is_none();
@@ -49,6 +53,7 @@ impl fmt::Display for NvrtcError {
 }
 
 impl fmt::Debug for NvrtcError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }

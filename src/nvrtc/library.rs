@@ -41,6 +41,7 @@ impl Face for Nvrtc {
         version_of,
     };
 
+    #[inline]
     fn new(loaded: Loaded) -> Self {
         let siblings = loaded.path.parent().map(NvrtcFile::all_in).unwrap_or_default();
         let file = siblings.iter().find(|file| file.version().major() == loaded.version.major());
@@ -51,6 +52,7 @@ impl Face for Nvrtc {
         Self { loaded, builtins }
     }
 
+    #[inline]
     fn loaded(&self) -> &Loaded {
         &self.loaded
     }
@@ -58,6 +60,7 @@ impl Face for Nvrtc {
 
 /// # Safety
 /// If the library exports the function, it must be NVIDIA's of that name.
+#[inline]
 unsafe fn version_of(library: &Library) -> Result<Version, Rejection> {
     let address = library.symbol("nvrtcVersion").ok_or(Rejection::NotNvrtc)?;
     let (mut major, mut minor) = (0, 0);
@@ -73,33 +76,39 @@ unsafe fn version_of(library: &Library) -> Result<Version, Rejection> {
 
 impl Nvrtc {
     /// The CUDA release that it is from, such as 12.9.
+    #[inline]
     pub fn version(&self) -> Version {
         self.loaded.version
     }
 
     /// The file that was really loaded, with symbolic links resolved.
+    #[inline]
     pub fn path(&self) -> &Path {
         &self.loaded.path
     }
 
     /// The builtins library that was opened with it. Without one, compiling fails unless the
     /// system's loader finds it elsewhere.
+    #[inline]
     pub fn builtins_path(&self) -> Option<&Path> {
         self.builtins.as_ref().map(|(path, _)| &**path)
     }
 
     /// The directories that hold the headers of the same toolkit, such as `cuda_fp16.h`, and those
     /// that `CUDA_INCLUDE_DIR` adds. Pass each to the compiler as `--include-path`.
+    #[inline]
     pub fn include_dirs(&self) -> Vec<PathBuf> {
         Toolkit::include_dirs_for(self.path(), &environment())
     }
 
     /// Whether the library exports this name, such as `nvrtcGetLTOIR`.
+    #[inline]
     pub fn has_export(&self, export: &str) -> bool {
         export.starts_with("nvrtc") && self.loaded.library.symbol(export).is_some()
     }
 
     /// What was tried before it, and why that was not taken.
+    #[inline]
     pub fn passed_over(&self) -> &[Candidate] {
         &self.loaded.passed_over
     }

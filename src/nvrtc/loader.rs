@@ -22,6 +22,7 @@ use crate::{InitError, Version};
 ///     Err(why) => println!("{why}"),
 /// }
 /// ```
+#[inline]
 pub fn cuew_init_nvrtc() -> Result<&'static Nvrtc, InitError> {
     // SAFETY: with no path, only the machine's own NVRTC or the user's choice of one is run.
     unsafe { NvrtcLoader::new().load() }
@@ -33,6 +34,7 @@ pub fn cuew_init_nvrtc() -> Result<&'static Nvrtc, InitError> {
 pub struct NvrtcLoader(Request);
 
 impl Default for NvrtcLoader {
+    #[inline]
     fn default() -> Self {
         Self::new()
     }
@@ -40,16 +42,19 @@ impl Default for NvrtcLoader {
 
 impl NvrtcLoader {
     /// A loader that does what [`cuew_init_nvrtc`] does.
+    #[inline]
     pub fn new() -> Self {
         Self(Nvrtc::PRODUCT.default_request())
     }
 
     /// Tries only this file, or the NVRTC in this directory. It overrides `CUEW_NVRTC_PATH`.
+    #[inline]
     pub fn path(self, path: impl AsRef<Path>) -> Self {
         Self(Request { path: Some(path.as_ref().to_owned()), ..self.0 })
     }
 
     /// Passes over versions older than this. The default is 11.2.
+    #[inline]
     pub fn min_version(self, min_version: Version) -> Self {
         Self(Request { min_version, ..self.0 })
     }
@@ -60,6 +65,7 @@ impl NvrtcLoader {
     /// # Safety
     /// Opening a library runs its code, so a path must lead to NVIDIA's NVRTC or to something that
     /// keeps the same promises.
+    #[inline]
     pub unsafe fn load(&self) -> Result<&'static Nvrtc, InitError> {
         // SAFETY: the caller vouches for the path.
         unsafe { NVRTC.load(&self.0) }

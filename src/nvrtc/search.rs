@@ -17,16 +17,19 @@ struct Found {
 }
 
 impl Found {
+    #[inline]
     fn new(file: &NvrtcFile, is_chosen: bool) -> Self {
         Self { path: file.path().to_owned(), version: file.version(), is_chosen }
     }
 }
 
+#[inline]
 pub fn files_in(dir: &Path) -> Vec<PathBuf> {
     ranked(NvrtcFile::all_in(dir).iter().map(|file| Found::new(file, false)).collect())
 }
 
 /// The toolkits and the library path, then whatever the system's loader knows.
+#[inline]
 pub fn usual_places(environment: &Environment) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for toolkit in Toolkits::find(&toolchain::environment()).iter() {
@@ -44,17 +47,14 @@ pub fn usual_places(environment: &Environment) -> Vec<PathBuf> {
 
 /// A driver runs the cubins of its own major version and of older ones. Among the copies that it
 /// can run, one that was chosen comes first, in the order found, and then the newest.
+#[inline]
 fn ranked(mut found: Vec<Found>) -> Vec<PathBuf> {
     // The driver is loaded only if it can change the outcome.
     let majors_differ = found.iter().any(|other| other.version.major() != found[0].version.major());
     let driver = majors_differ.then(|| DRIVER.for_call()).flatten();
-    let rank = |found: &Found| {
+    found.sort_by_key(|found| {
         let is_too_new = driver.is_some_and(|d| d.version().major() < found.version.major());
         (is_too_new, (!found.is_chosen).then_some(Reverse(found.version)))
-    };
-    let mut places = Vec::new();
-    while let Some(best) = (0..found.len()).min_by_key(|&index| rank(&found[index])) {
-        places.push(found.remove(best).path);
-    }
-    places
+    });
+    found.into_iter().map(|found| found.path).collect()
 }

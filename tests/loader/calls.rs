@@ -189,7 +189,7 @@ fn has_export_takes_exports_and_supports_takes_rust_names() {
         for name in ["cuMemAdvise_v2", "cuGraphAddNode", "per_thread::cuGraphLaunch", "cuNo", ""] {
             assert!(!driver.supports(name), "{name}");
         }
-        for name in ["cuMemcpyHtoD", "cuMemAdvise_v1", "malloc", "cuInit\0x", ""] {
+        for name in ["cuMemcpyHtoD", "cuMemAdvise_v1", "malloc", "cuserid", "cuInit\0x", ""] {
             assert!(!driver.has_export(name), "{name}");
         }
     });

@@ -132,6 +132,23 @@ fn the_path_is_the_file_behind_the_link() {
 }
 
 #[test]
+fn a_fifo_does_not_hang_the_loader() {
+    Case::new().library_path(&["lib"]).run(|root| {
+        assert!(Command::new("mkfifo").arg("fifo").status().unwrap().success());
+        // SAFETY: a FIFO is never loaded.
+        let reason = || {
+            unsafe { Loader::new().path("fifo").load() }.unwrap_err().candidates()[0]
+                .reason()
+                .clone()
+        };
+        assert_eq!(reason(), Rejection::Absent);
+        let loaded = CUDA_13_5.install(root.join("lib"));
+        cuew_init().unwrap();
+        assert_eq!(reason(), Rejection::Conflict { loaded });
+    });
+}
+
+#[test]
 #[ignore = "needs root, to make a set-uid program"]
 fn a_set_uid_process_ignores_the_variable() {
     const NOBODY: u32 = 65534;

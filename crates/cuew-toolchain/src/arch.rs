@@ -49,11 +49,13 @@ pub enum ArchSuffix {
 
 impl Arch {
     /// Machine code for an NVIDIA GPU of this compute capability.
+    #[inline]
     pub fn sm(capability: Version) -> Self {
         Self(Repr::Nvidia(capability, None, ArchKind::Sm))
     }
 
     /// Which sort it is.
+    #[inline]
     pub fn kind(&self) -> ArchKind {
         match self.0 {
             Repr::Nvidia(_, _, kind) => kind,
@@ -62,6 +64,7 @@ impl Arch {
     }
 
     /// The compute capability, if it is NVIDIA's.
+    #[inline]
     pub fn capability(&self) -> Option<Version> {
         match self.0 {
             Repr::Nvidia(capability, ..) => Some(capability),
@@ -70,6 +73,7 @@ impl Arch {
     }
 
     /// The `a` of `sm_90a`.
+    #[inline]
     pub fn suffix(&self) -> Option<ArchSuffix> {
         match self.0 {
             Repr::Nvidia(_, suffix, _) => suffix,
@@ -78,12 +82,14 @@ impl Arch {
     }
 
     /// The PTX of the same capability and suffix, if it is NVIDIA's.
+    #[inline]
     pub fn to_ptx(&self) -> Option<Self> {
         Some(Self(Repr::Nvidia(self.capability()?, self.suffix(), ArchKind::Compute)))
     }
 
     /// Reads a list separated by commas, semicolons or white space, and drops repeats. `+PTX` after
     /// an entry adds its PTX.
+    #[inline]
     pub fn parse_list(text: &str) -> Result<Vec<Self>, ParseArchError> {
         let mut list = Vec::new();
         let is_separator = |c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\'');
@@ -107,11 +113,13 @@ impl Arch {
 impl FromStr for Arch {
     type Err = ParseArchError;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         parse(&text.trim().to_ascii_lowercase()).ok_or_else(|| ParseArchError(text.to_owned()))
     }
 }
 
+#[inline]
 fn parse(name: &str) -> Option<Arch> {
     if let Some(rest) = name.strip_prefix("gfx") {
         return is_amd_target(rest).then(|| Arch(Repr::Amd(name.to_owned())));
@@ -138,6 +146,7 @@ fn parse(name: &str) -> Option<Arch> {
 }
 
 /// What follows `gfx`: `90a`, `942:xnack+:sramecc-`, `10-3-generic`.
+#[inline]
 fn is_amd_target(text: &str) -> bool {
     let mut parts = text.split(':');
     let processor = parts.next().unwrap_or_default();
@@ -153,6 +162,7 @@ fn is_amd_target(text: &str) -> bool {
 }
 
 impl fmt::Display for Arch {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Repr::Amd(name) => f.pad(name),
@@ -170,6 +180,7 @@ impl fmt::Display for Arch {
 }
 
 impl fmt::Debug for Arch {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -180,6 +191,7 @@ impl fmt::Debug for Arch {
 pub struct ParseArchError(String);
 
 impl fmt::Display for ParseArchError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let forms = "90, 9.0, sm_90a, compute_90 or gfx90a";
         write!(f, "{:?} is not a GPU architecture; write it like {forms}", self.0)

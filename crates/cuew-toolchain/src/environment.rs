@@ -36,11 +36,13 @@ pub enum Source {
 
 impl Environment {
     /// This process's.
+    #[inline]
     pub fn current() -> Self {
         Self { variables: env::vars_os().collect(), ..Self::empty() }
     }
 
     /// One with no variables, in which only the standard places count.
+    #[inline]
     pub fn empty() -> Self {
         let time_limit = Duration::from_secs(10);
         Self { variables: Vec::new(), root: "/".into(), windows: cfg!(windows), time_limit }
@@ -48,6 +50,7 @@ impl Environment {
 
     /// Sets a variable. An empty value counts as unset.
     #[must_use]
+    #[inline]
     pub fn with(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.variables.push((name.into(), value.as_ref().to_owned()));
         self
@@ -55,28 +58,33 @@ impl Environment {
 
     /// Looks for `/usr/local`, `/opt` and the like under this directory.
     #[must_use]
+    #[inline]
     pub fn with_root(self, root: impl AsRef<Path>) -> Self {
         Self { root: root.as_ref().to_owned(), ..self }
     }
 
     /// Follows the layouts and file names of Windows, or not. The default is this machine's.
     #[must_use]
+    #[inline]
     pub fn with_windows_layout(self, windows: bool) -> Self {
         Self { windows, ..self }
     }
 
     /// Gives each tool this long to answer. The default is ten seconds.
     #[must_use]
+    #[inline]
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
     }
 
     /// The program of this name on `PATH`.
+    #[inline]
     pub fn which(&self, name: &str) -> Option<Tool> {
         self.search_path().iter().find_map(|dir| self.tool_at(&dir.join(name)))
     }
 
     /// A variable's value, without what `set NAME="..."` or a file with CRLF leaves around it.
+    #[inline]
     fn value(&self, name: &str) -> Option<&OsStr> {
         let is_it = |key: &OsStr| key == name || (self.windows && key.eq_ignore_ascii_case(name));
         let (_, value) = self.variables.iter().rfind(|(key, _)| is_it(key))?;
@@ -85,11 +93,13 @@ impl Environment {
     }
 
     /// A variable that holds one path, as it was written.
+    #[inline]
     pub(crate) fn path(&self, name: &str) -> Option<&Path> {
         self.value(name).map(Path::new)
     }
 
     /// A variable that holds a list of paths.
+    #[inline]
     pub(crate) fn paths(&self, name: &str) -> Vec<PathBuf> {
         let list = self.value(name).unwrap_or_default();
         let mut paths: Vec<_> = match list.to_str() {
@@ -104,26 +114,31 @@ impl Environment {
     }
 
     /// `PATH`, without the entries that depend on the working directory.
+    #[inline]
     pub(crate) fn search_path(&self) -> Vec<PathBuf> {
         self.paths("PATH").into_iter().filter(|dir| dir.is_absolute()).collect()
     }
 
     /// A standard place on Linux, such as `usr/local`.
+    #[inline]
     pub(crate) fn system_dir(&self, relative: &str) -> PathBuf {
         self.root.join(relative)
     }
 
+    #[inline]
     pub(crate) fn program_files(&self) -> PathBuf {
         self.path("ProgramFiles").unwrap_or(Path::new(r"C:\Program Files")).to_owned()
     }
 
     /// The extensions that make a file a program on Windows, in lower case.
+    #[inline]
     pub(crate) fn extensions(&self) -> Vec<String> {
         let list = self.value("PATHEXT").and_then(OsStr::to_str).unwrap_or(".com;.exe;.bat;.cmd");
         list.split(';').filter(|e| e.starts_with('.')).map(|e| e.trim().to_lowercase()).collect()
     }
 
     /// The program at `path`. On Windows its extension may be left out.
+    #[inline]
     pub(crate) fn tool_at(&self, path: &Path) -> Option<Tool> {
         let path = path::absolute(path).ok()?;
         let program = if self.windows {
@@ -140,11 +155,13 @@ impl Environment {
     }
 
     /// What somebody wrote for a program: a bare name is on `PATH`, and anything else is a path.
+    #[inline]
     pub(crate) fn named_tool(&self, name: &Path) -> Option<Tool> {
         if files::is_bare(name) { self.which(name.to_str()?) } else { self.tool_at(name) }
     }
 }
 
+#[inline]
 fn unquote(text: &str) -> &str {
     let text = text.trim_ascii();
     let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
@@ -153,6 +170,7 @@ fn unquote(text: &str) -> &str {
 
 /// Leaves out the variables, which may hold secrets.
 impl fmt::Debug for Environment {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Environment").field("root", &self.root).finish_non_exhaustive()
     }
@@ -160,12 +178,14 @@ impl fmt::Debug for Environment {
 
 impl Source {
     /// Whether somebody asked for this toolchain, as opposed to its merely being there.
+    #[inline]
     pub fn is_chosen(self) -> bool {
         matches!(self, Self::Explicit | Self::Variable(_))
     }
 }
 
 impl fmt::Display for Source {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Explicit => "the given path",

@@ -59,12 +59,14 @@ pub enum Error {
 }
 
 impl Error {
+    #[inline]
     pub(crate) fn not_there(what: &str, path: &Path, source: Source) -> Self {
         Self::NotThere { what: what.to_owned(), path: path.to_owned(), source }
     }
 }
 
 impl fmt::Display for Error {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotFound { what, cure } => write!(f, "no {what} found; {cure}"),

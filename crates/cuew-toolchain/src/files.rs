@@ -1,49 +1,47 @@
 //! Questions to the file system, for which an unreadable place is simply empty.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use crate::Version;
 
 /// The last part of a path, or "".
+#[inline]
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 /// Whether `path` is only a name, with no directory.
+#[inline]
 pub fn is_bare(path: &Path) -> bool {
     matches!(path.components().collect::<Vec<_>>()[..], [Component::Normal(_)])
 }
 
 /// The entries of `dir` whose names start with `prefix`, highest version first: `cuda-12.10`,
 /// `cuda-12.9`, `cuda`.
+#[inline]
 pub fn entries(dir: &Path, prefix: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut entries: Vec<_> = entries.filter(|path| name(path).starts_with(prefix)).collect();
-    order_by(&mut entries, |a, b| (version_in_name(a), b) > (version_in_name(b), a));
+    entries.sort_by_cached_key(|path| (Reverse(version_in_name(path)), path.clone()));
     entries
 }
 
 /// The version that a file's name ends with.
+#[inline]
 pub fn version_in_name(path: &Path) -> Option<Version> {
     name(path).trim_start_matches(|c: char| !c.is_ascii_digit()).parse().ok()
 }
 
-/// A stable insertion sort. The lists here are a few paths long, and each use of the standard
-/// library's sort adds to the build time of everybody who depends on `cuew`.
-pub fn order_by<T>(items: &mut [T], precedes: impl Fn(&T, &T) -> bool) {
-    for next in 1..items.len() {
-        let place = items[..next].partition_point(|item| !precedes(&items[next], item));
-        (place..next).rev().for_each(|index| items.swap(index, index + 1));
-    }
-}
-
 /// `path` with links resolved. On Windows that would give a `\\?\` form that nvcc cannot use.
+#[inline]
 pub fn real(path: &Path) -> PathBuf {
     let real = if cfg!(windows) { std::path::absolute(path) } else { fs::canonicalize(path) };
     real.unwrap_or_else(|_| path.to_owned())
 }
 
+#[inline]
 pub fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]
     let may_run = |file: &fs::Metadata| std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0;

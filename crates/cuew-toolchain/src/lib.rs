@@ -19,6 +19,9 @@
 //!
 //! The modules `rocm` and `metal` are behind features of those names.
 
+// Every user of `cuew` builds this crate, and few call it. So each function outside the optional
+// modules is `#[inline]`, which has it compiled only into programs that use it.
+
 mod arch;
 pub mod cuda;
 mod environment;

@@ -19,16 +19,19 @@ pub struct Tool {
 }
 
 impl Tool {
+    #[inline]
     pub(crate) fn new(path: PathBuf, time_limit: Duration) -> Self {
         Self { path, time_limit }
     }
 
     /// The absolute path to run it by.
+    #[inline]
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// Runs it with `--version` and reads the number.
+    #[inline]
     pub fn version(&self) -> Result<Version, Error> {
         let output = self.output(&["--version"])?;
         version_in(&output).ok_or_else(|| self.failed(format!("no version in {:?}", output.trim())))
@@ -36,6 +39,7 @@ impl Tool {
 
     /// Runs it with no shell and no input, within the environment's time limit, and returns its
     /// standard output. This is for questions, and not for work that may take long.
+    #[inline]
     pub fn output(&self, args: &[&str]) -> Result<String, Error> {
         match self.run(args).map_err(|error| self.failed(format!("cannot run it: {error}")))? {
             Some((status, stdout, _)) if status.success() => Ok(stdout),
@@ -47,11 +51,13 @@ impl Tool {
         }
     }
 
+    #[inline]
     pub(crate) fn failed(&self, why: String) -> Error {
         Error::Failed { path: self.path.clone(), why }
     }
 
     /// `None` if it ran out of time.
+    #[inline]
     fn run(&self, args: &[&str]) -> io::Result<Option<(ExitStatus, String, String)>> {
         let (out, out_end) = io::pipe()?;
         let (err, err_end) = io::pipe()?;
@@ -78,6 +84,7 @@ impl Tool {
     }
 }
 
+#[inline]
 fn read_in_background(pipe: io::PipeReader) -> io::Result<JoinHandle<String>> {
     thread::Builder::new().spawn(move || {
         let mut bytes = Vec::new();
@@ -88,6 +95,7 @@ fn read_in_background(pipe: io::PipeReader) -> io::Result<JoinHandle<String>> {
 }
 
 /// The number after "release" or "version", or the one that the text starts with.
+#[inline]
 fn version_in(text: &str) -> Option<Version> {
     let mut previous = "version";
     text.split_whitespace().find_map(|word| {

@@ -21,33 +21,39 @@ pub struct Version {
 
 impl Version {
     /// The version `major.minor`.
+    #[inline]
     pub const fn new(major: u32, minor: u32) -> Self {
         Self { major, minor }
     }
 
     /// Reads CUDA's own encoding, `1000 * major + 10 * minor`, as in `CUDA_VERSION`.
+    #[inline]
     pub const fn from_cuda(number: u32) -> Self {
         Self::new(number / 1000, number % 1000 / 10)
     }
 
     /// The 12 of 12.4.
+    #[inline]
     pub const fn major(self) -> u32 {
         self.major
     }
 
     /// The 4 of 12.4.
+    #[inline]
     pub const fn minor(self) -> u32 {
         self.minor
     }
 }
 
 impl fmt::Display for Version {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{}.{}", self.major, self.minor))
     }
 }
 
 impl fmt::Debug for Version {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
@@ -57,6 +63,7 @@ impl fmt::Debug for Version {
 impl FromStr for Version {
     type Err = ParseVersionError;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let trimmed = text.trim();
         let numbers: Option<Vec<u32>> = trimmed
@@ -78,6 +85,7 @@ impl FromStr for Version {
 pub struct ParseVersionError(String);
 
 impl fmt::Display for ParseVersionError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} is not a version; write it like 12.4", self.0)
     }

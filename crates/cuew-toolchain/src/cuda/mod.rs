@@ -11,6 +11,7 @@ pub use toolkit::Toolkit;
 use crate::{Arch, Environment, Error};
 
 /// The architecture of each GPU that `nvidia-smi` lists.
+#[inline]
 pub fn installed_arches(environment: &Environment) -> Result<Vec<Arch>, Error> {
     let tool = environment.which("nvidia-smi").ok_or_else(|| Error::NotFound {
         what: "nvidia-smi".to_owned(),

@@ -1,5 +1,6 @@
 //! Recognises NVRTC's libraries by their file names, without loading them.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use crate::{Version, files};
@@ -14,6 +15,7 @@ pub struct NvrtcFile {
 
 impl NvrtcFile {
     /// The libraries in `dir`, one for each major version, newest first.
+    #[inline]
     pub fn all_in(dir: &Path) -> Vec<Self> {
         let entries = [files::entries(dir, "libnvrtc"), files::entries(dir, "nvrtc")].concat();
         let mut found = Vec::<Self>::new();
@@ -33,27 +35,31 @@ impl NvrtcFile {
                 builtins: builtins.map(|(_, path)| path.clone()),
             });
         }
-        files::order_by(&mut found, |a, b| a.version > b.version);
+        found.sort_by_key(|file| Reverse(file.version));
         found
     }
 
     /// The library.
+    #[inline]
     pub fn path(&self) -> &Path {
         &self.path
     }
 
     /// Its version, as far as the file names tell.
+    #[inline]
     pub fn version(&self) -> Version {
         self.version
     }
 
     /// The library beside it that it needs in order to compile, if that is there.
+    #[inline]
     pub fn builtins(&self) -> Option<&Path> {
         self.builtins.as_deref()
     }
 }
 
 /// `libnvrtc.so.13`, `libnvrtc.so.11.2` or `nvrtc64_120_0.dll`, but not their `.alt` twins.
+#[inline]
 fn library_version(name: &str) -> Option<Version> {
     match name.strip_prefix("libnvrtc.so.") {
         Some(version) => version.parse().ok(),
@@ -62,6 +68,7 @@ fn library_version(name: &str) -> Option<Version> {
 }
 
 /// `libnvrtc-builtins.so.12.9` or `nvrtc-builtins64_129.dll`.
+#[inline]
 fn builtins_version(name: &str) -> Option<Version> {
     match name.strip_prefix("libnvrtc-builtins.so.") {
         Some(version) => version.parse().ok(),
@@ -70,6 +77,7 @@ fn builtins_version(name: &str) -> Option<Version> {
 }
 
 /// `129` is 12.9 and `1210` is 12.10.
+#[inline]
 fn dll_version(digits: &str) -> Option<Version> {
     let (major, minor) = digits.split_at_checked(if digits.len() > 2 { 2 } else { 1 })?;
     Some(Version::new(major.parse().ok()?, minor.parse().ok()?))

@@ -1,5 +1,6 @@
 //! Every place where CUDA may be installed, in order of precedence.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::Toolkit;
@@ -26,15 +27,18 @@ pub struct Toolkits {
 
 impl Toolkits {
     /// Searches the machine. No tool is run.
+    #[inline]
     pub fn find(environment: &Environment) -> Self {
         Self::search(None, environment)
     }
 
     /// The same with `path` first: an nvcc, its directory, or a toolkit's root.
+    #[inline]
     pub fn find_with(path: impl AsRef<Path>, environment: &Environment) -> Self {
         Self::search(Some(path.as_ref()), environment)
     }
 
+    #[inline]
     fn search(explicit: Option<&Path>, environment: &Environment) -> Self {
         let added_includes = environment.paths("CUDA_INCLUDE_DIR");
         let mut this = Self { entries: Vec::new(), added_includes };
@@ -54,16 +58,15 @@ impl Toolkits {
                 this.add(Ok(of_compiler(nvcc, Source::Path, environment)));
             }
         }
-        let mut standard = Vec::new();
-        for root in standard_roots(environment) {
-            let toolkit = Toolkit::at(&root, Source::Standard, environment);
-            standard.push((toolkit.version(), toolkit));
-        }
-        files::order_by(&mut standard, |a, b| a.0 > b.0);
-        standard.into_iter().for_each(|(_, toolkit)| this.add(Ok(toolkit)));
+        let roots = standard_roots(environment).into_iter();
+        let mut standard: Vec<_> =
+            roots.map(|root| Toolkit::at(&root, Source::Standard, environment)).collect();
+        standard.sort_by_cached_key(|toolkit| Reverse(toolkit.version()));
+        standard.into_iter().for_each(|toolkit| this.add(Ok(toolkit)));
         this
     }
 
+    #[inline]
     fn add(&mut self, entry: Result<Toolkit, Error>) {
         let is_known = |new: &Toolkit| self.iter().any(|known| known.root() == new.root());
         if !entry.as_ref().is_ok_and(|new| new.is_empty() || is_known(new)) {
@@ -72,34 +75,40 @@ impl Toolkits {
     }
 
     /// Each installation once, best first.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &Toolkit> {
         self.entries.iter().flatten()
     }
 
     /// The explicit path and the variables that lead nowhere.
+    #[inline]
     pub fn errors(&self) -> impl Iterator<Item = &Error> {
         self.entries.iter().filter_map(|entry| entry.as_ref().err())
     }
 
     /// The best nvcc, and its toolkit. If a path or a variable that comes first leads to none, that
     /// is an error: another compiler than the one asked for is never taken.
+    #[inline]
     pub fn compiler(&self) -> Result<(&Toolkit, &Tool), Error> {
         self.best("nvcc", |toolkit| Some((toolkit, toolkit.nvcc()?)))
     }
 
     /// A program such as `ptxas` from the best toolkit that has it, under the same rule.
+    #[inline]
     pub fn tool(&self, name: &str) -> Result<Tool, Error> {
         self.best(name, |toolkit| toolkit.tool(name))
     }
 
     /// A header such as `cuda.h` from the best toolkit that has it, under the same rule, or else
     /// from `CUDA_INCLUDE_DIR`.
+    #[inline]
     pub fn header(&self, name: &str) -> Result<PathBuf, Error> {
         let mut added = self.added_includes.iter().map(|dir| dir.join(name));
         self.best(name, |toolkit| toolkit.header(name))
             .or_else(|error| added.find(|path| path.is_file()).ok_or(error))
     }
 
+    #[inline]
     fn best<'a, T>(
         &'a self,
         what: &str,
@@ -119,6 +128,7 @@ impl Toolkits {
 }
 
 /// People give the compiler, its directory or the root, whatever the variable is called.
+#[inline]
 fn named(path: &Path, source: Source, environment: &Environment) -> Result<Toolkit, Error> {
     let is_nvcc = source == Source::Variable("NVCC");
     let is_dir = path.is_dir() && !(is_nvcc && files::is_bare(path));
@@ -136,6 +146,7 @@ fn named(path: &Path, source: Source, environment: &Environment) -> Result<Toolk
 
 /// nvcc finds its headers from its own path, so a link to it is followed. A link to a wrapper
 /// such as ccache is not, since that goes by the name that it is called by.
+#[inline]
 fn of_compiler(nvcc: Tool, source: Source, environment: &Environment) -> Toolkit {
     let real = Some(files::real(nvcc.path())).filter(|real| files::name(real).starts_with("nvcc"));
     let nvcc = real.and_then(|real| environment.tool_at(&real)).unwrap_or(nvcc);
@@ -146,6 +157,7 @@ fn of_compiler(nvcc: Tool, source: Source, environment: &Environment) -> Toolkit
     toolkit
 }
 
+#[inline]
 fn python_roots(environment: &Environment) -> Vec<(PathBuf, Source)> {
     let mut roots = Vec::new();
     for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
@@ -170,6 +182,7 @@ fn python_roots(environment: &Environment) -> Vec<(PathBuf, Source)> {
     roots
 }
 
+#[inline]
 fn standard_roots(environment: &Environment) -> Vec<PathBuf> {
     if environment.windows {
         let parent = environment.program_files().join("NVIDIA GPU Computing Toolkit").join("CUDA");

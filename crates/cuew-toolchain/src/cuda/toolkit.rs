@@ -39,6 +39,7 @@ pub struct Toolkit {
 }
 
 impl Toolkit {
+    #[inline]
     pub(super) fn at(root: &Path, source: Source, environment: &Environment) -> Self {
         let root = files::real(root);
         let mut include_dirs = Vec::new();
@@ -56,6 +57,7 @@ impl Toolkit {
     }
 
     /// The [`include_dirs`](Self::include_dirs) of the toolkit that a library such as NVRTC is in.
+    #[inline]
     pub fn include_dirs_for(library: &Path, environment: &Environment) -> Vec<PathBuf> {
         let library = files::real(library);
         let dir = library.parent().unwrap_or(&library);
@@ -68,22 +70,26 @@ impl Toolkit {
         toolkit.map_or_else(|| environment.paths("CUDA_INCLUDE_DIR"), |found| found.include_dirs())
     }
 
+    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.nvcc.is_none() && self.include_dirs.is_empty() && self.nvrtc.is_none()
     }
 
     /// The directory that holds its parts, with links resolved.
+    #[inline]
     pub fn root(&self) -> &Path {
         &self.root
     }
 
     /// The first way in which it was found.
+    #[inline]
     pub fn source(&self) -> Source {
         self.source
     }
 
     /// Its release, from cuda.h, NVRTC's file names or its directory's name. No tool is run: for
     /// the compiler's own word, ask [`Tool::version`].
+    #[inline]
     pub fn version(&self) -> Option<Version> {
         (self.header("cuda.h").and_then(|header| header_version(&header)))
             .or_else(|| self.nvrtc.as_ref().map(NvrtcFile::version))
@@ -91,31 +97,37 @@ impl Toolkit {
     }
 
     /// Its compiler.
+    #[inline]
     pub fn nvcc(&self) -> Option<&Tool> {
         self.nvcc.as_ref()
     }
 
     /// Another of its programs, such as `ptxas`, `fatbinary` or `cicc`.
+    #[inline]
     pub fn tool(&self, name: &str) -> Option<Tool> {
         dirs(&self.root, &BIN_DIRS).find_map(|dir| self.environment.tool_at(&dir.join(name)))
     }
 
     /// The directories that hold its headers, then those that `CUDA_INCLUDE_DIR` adds.
+    #[inline]
     pub fn include_dirs(&self) -> Vec<PathBuf> {
         [self.include_dirs.clone(), self.environment.paths("CUDA_INCLUDE_DIR")].concat()
     }
 
     /// One of its own headers, such as `cuda.h`.
+    #[inline]
     pub fn header(&self, name: &str) -> Option<PathBuf> {
         self.include_dirs.iter().map(|dir| dir.join(name)).find(|path| path.is_file())
     }
 
     /// Its run-time compiler.
+    #[inline]
     pub fn nvrtc(&self) -> Option<&NvrtcFile> {
         self.nvrtc.as_ref()
     }
 }
 
+#[inline]
 fn library_dirs<'a>(
     root: &'a Path,
     environment: &Environment,
@@ -123,6 +135,7 @@ fn library_dirs<'a>(
     dirs(root, if environment.windows { &WINDOWS_LIBRARY_DIRS } else { &LINUX_LIBRARY_DIRS })
 }
 
+#[inline]
 fn dirs<'a>(root: &'a Path, patterns: &'static [&str]) -> impl Iterator<Item = PathBuf> + use<'a> {
     let arch = std::env::consts::ARCH;
     let target = if arch == "aarch64" { "sbsa-linux" } else { "x86_64-linux" };
@@ -134,6 +147,7 @@ fn dirs<'a>(root: &'a Path, patterns: &'static [&str]) -> impl Iterator<Item = P
 }
 
 /// Reads `#define CUDA_VERSION`, which stands near the top.
+#[inline]
 fn header_version(header: &Path) -> Option<Version> {
     let top = BufReader::new(File::open(header).ok()?.take(256 << 10));
     top.split(b'\n').map_while(Result::ok).find_map(|line| {
