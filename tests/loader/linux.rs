@@ -135,11 +135,10 @@ fn the_path_is_the_file_behind_the_link() {
 fn a_fifo_does_not_hang_the_loader() {
     Case::new().library_path(&["lib"]).run(|root| {
         assert!(Command::new("mkfifo").arg("fifo").status().unwrap().success());
-        // SAFETY: a FIFO is never loaded.
         let reason = || {
-            unsafe { Loader::new().path("fifo").load() }.unwrap_err().candidates()[0]
-                .reason()
-                .clone()
+            // SAFETY: a FIFO is never loaded.
+            let error = unsafe { Loader::new().path("fifo").load() }.unwrap_err();
+            error.candidates()[0].reason().clone()
         };
         assert_eq!(reason(), Rejection::Absent);
         let loaded = CUDA_13_5.install(root.join("lib"));
