@@ -71,6 +71,11 @@ impl InitError {
         &self.candidates
     }
 
+    /// Whether the program or a variable named the path, so that nothing else was tried.
+    pub fn path_was_chosen(&self) -> bool {
+        self.origin != Origin::System
+    }
+
     /// What to do: the last line of the message.
     pub fn cure(&self) -> String {
         let Words { name, variable, install, update } = self.words;

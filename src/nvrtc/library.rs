@@ -43,11 +43,10 @@ impl Face for Nvrtc {
 
     #[inline]
     fn new(loaded: Loaded) -> Self {
-        let siblings = loaded.path.parent().map(NvrtcFile::all_in).unwrap_or_default();
-        let file = siblings.iter().find(|file| file.version().major() == loaded.version.major());
-        let builtins = file.and_then(NvrtcFile::builtins).and_then(|path| {
+        let path = loaded.path.parent().and_then(|dir| NvrtcFile::builtins_in(dir, loaded.version));
+        let builtins = path.and_then(|path| {
             // SAFETY: it belongs to the NVRTC beside it, which is trusted and would open it itself.
-            Some((path.to_owned(), unsafe { Library::open(path) }.ok()?))
+            unsafe { Library::open(&path) }.ok().map(|library| (path, library))
         });
         Self { loaded, builtins }
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use cuew_toolchain::Source;
 use cuew_toolchain::cuda::{NvrtcFile, Toolkits};
 
 use crate::driver::DRIVER;
@@ -23,9 +24,16 @@ impl Found {
     }
 }
 
+/// `dir` holds the library, or is its toolkit's root.
 #[inline]
 pub fn files_in(dir: &Path) -> Vec<PathBuf> {
-    ranked(NvrtcFile::all_in(dir).iter().map(|file| Found::new(file, false)).collect())
+    let mut files = NvrtcFile::all_in(dir);
+    for toolkit in Toolkits::find_with(dir, &toolchain::environment()).iter() {
+        if files.is_empty() && toolkit.source() == Source::Explicit {
+            files.extend_from_slice(toolkit.nvrtc_files());
+        }
+    }
+    ranked(files.iter().map(|file| Found::new(file, false)).collect())
 }
 
 /// The toolkits and the library path, then whatever the system's loader knows.
@@ -33,7 +41,8 @@ pub fn files_in(dir: &Path) -> Vec<PathBuf> {
 pub fn usual_places(environment: &Environment) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for toolkit in Toolkits::find(&toolchain::environment()).iter() {
-        found.extend(toolkit.nvrtc().map(|file| Found::new(file, toolkit.source().is_chosen())));
+        let is_chosen = toolkit.source().is_chosen();
+        found.extend(toolkit.nvrtc_files().iter().map(|file| Found::new(file, is_chosen)));
     }
     for dir in environment.library_dirs() {
         found.extend(NvrtcFile::all_in(&dir).iter().map(|file| Found::new(file, false)));

@@ -21,7 +21,7 @@ fn prefix(variable: &str) -> PathBuf {
 
 fn nvrtc_of_the_wheels() -> NvrtcFile {
     let environment = Environment::empty().with("VIRTUAL_ENV", prefix("CUEW_TEST_VENV"));
-    Toolkits::find(&environment).iter().next().unwrap().nvrtc().unwrap().clone()
+    Toolkits::find(&environment).iter().next().unwrap().nvrtc_files()[0].clone()
 }
 
 /// The PTX, or the result and the log.

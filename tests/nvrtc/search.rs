@@ -49,6 +49,18 @@ fn a_toolkit_that_a_variable_names_beats_a_newer_one() {
 }
 
 #[test]
+fn one_toolkit_may_hold_two_major_versions() {
+    Case::new().path_variable("CUEW_NVRTC_PATH", "home").driver_path("driver").run(|root| {
+        CUDA_12_8.install(root.join("driver"));
+        install(NVRTC_13_0, 13, &root.join("home"));
+        let older = install(NVRTC_12_9, 12, &root.join("home"));
+        NO_EXPORTS.install_as(older.with_file_name("libnvrtc-builtins.so.12.4"));
+        let nvrtc = cuew_init_nvrtc().unwrap();
+        assert_eq!((nvrtc.path(), nvrtc.builtins_path()), (&*older, None));
+    });
+}
+
+#[test]
 fn a_stale_compiler_variable_does_not_matter() {
     with_two_versions(Case::new().path_variable("NVCC", "gone"), None, "13.0");
 }

@@ -59,7 +59,11 @@ pub fn arches(environment: &Environment) -> crate::Result<Vec<Arch>> {
         match ask() {
             Ok(arches) if arches.is_empty() => message += &format!("\n  {name}: lists none"),
             Ok(arches) => return Ok(arches),
-            Err(why) => message += &format!("\n  {name}: {why}"),
+            Err(why) => {
+                // A script's traceback ends with what matters.
+                let why = why.to_string();
+                message += &format!("\n  {name}: {}", why.lines().last().unwrap_or_default());
+            }
         }
     }
     Err((message + "\nrun `cuew doctor` for the cure").into())

@@ -21,7 +21,9 @@ pub fn find(typed: &str, environment: &Environment) -> crate::Result<PathBuf> {
         "xcrun" => metal::xcrun(environment)?.path().to_owned(),
         "metal" | "metallib" => metal::find(environment, "macosx", name)?.path().to_owned(),
         _ if CUDA_TOOLS.contains(&name) => toolkits().tool(name)?.path().to_owned(),
-        _ if name.ends_with(".h") => toolkits().header(header)?,
+        _ if [".h", ".hpp", ".cuh"].iter().any(|end| name.ends_with(end)) => {
+            toolkits().header(header)?
+        }
         _ => rocm_tool(name, environment)?,
     })
 }

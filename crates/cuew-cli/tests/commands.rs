@@ -119,6 +119,7 @@ fn doctor_explains_why_the_driver_does_not_start() {
     failing("100").assert_problem(false, "no-device", "no GPU", "--gpus all");
     let hidden = failing("100").with("CUDA_VISIBLE_DEVICES", "");
     hidden.assert_problem(false, "hidden-devices", "CUDA_VISIBLE_DEVICES is \"\"", "unset");
+    failing("100").with("CUDA_VISIBLE_DEVICES", "0,1").assert_problem(false, "no-device", "", "");
     failing("803").assert_problem(false, "mismatch", "driver/libcuda.so.1", "compat");
     failing("804").assert_problem(false, "mismatch", "driver/libcuda.so.1", "compat");
     failing("1000").assert_problem(false, "driver-failed", "1000", "nvidia-smi");
@@ -179,6 +180,8 @@ fn doctor_lists_rocms_tools() {
     let path = machine.path("amd/bin/hipconfig");
     let tool = json!({"role": "hipconfig", "path": path, "version": "6.4", "in_rocm_folder": true});
     assert!(machine.doctor()["rocm"].as_array().unwrap().contains(&tool));
+    machine.assert_problem(true, "incomplete-rocm", "no assembler", "ROCM_PATH");
+    machine.with_tool("amd/bin/hipcc", "; exit 127").assert_problem(true, "broken-tool", "127", "");
 }
 
 #[test]

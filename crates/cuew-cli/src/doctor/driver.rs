@@ -1,6 +1,7 @@
 //! Examines the driver and the GPUs.
 
 use std::env;
+use std::ffi::OsString;
 
 use cuew::*;
 
@@ -13,17 +14,17 @@ pub fn examine(report: &mut Report) -> Option<Version> {
     let outcome = cuew_init();
     let rejected =
         outcome.as_ref().map_or_else(InitError::candidates, |driver| driver.passed_over());
-    let was_chosen = env::var_os("CUEW_DRIVER_PATH").is_some_and(|path| !path.is_empty());
+    let was_chosen = outcome.as_ref().is_err_and(InitError::path_was_chosen);
     for candidate in rejected {
         let (path, reason) = (text(candidate.path()), candidate.reason());
         if *reason == Rejection::Stub {
             report.problem(
                 "stub",
                 format!("{path} is a stub, which other programs may take for the driver"),
-                "take its directory off the library path: it is only for linking",
+                "take it, and any link to it, off the library path: it is only for linking",
             );
         }
-        if *reason != Rejection::Absent || (was_chosen && outcome.is_err()) {
+        if *reason != Rejection::Absent || was_chosen {
             report.rejected_drivers.push(Rejected { path, reason: reason.to_string() });
         }
     }
@@ -55,7 +56,9 @@ fn try_gpu(report: &mut Report, gpus::Gpu { device, name, capability, memory_byt
 }
 
 fn explain(report: &mut Report, driver: &Driver, result: CUresult) {
-    match (result, env::var_os("CUDA_VISIBLE_DEVICES")) {
+    // A list that starts with the first GPU hides none that matters here.
+    let may_hide = |value: &OsString| value.to_string_lossy().split(',').next() != Some("0");
+    match (result, env::var_os("CUDA_VISIBLE_DEVICES").filter(may_hide)) {
         (CUDA_ERROR_NO_DEVICE | CUDA_ERROR_INVALID_DEVICE, Some(value)) => report.problem(
             "hidden-devices",
             format!("CUDA_VISIBLE_DEVICES is {value:?}, and leaves no GPU"),

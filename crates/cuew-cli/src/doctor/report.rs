@@ -55,7 +55,7 @@ pub struct RocmTool {
     pub in_rocm_folder: bool,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 pub struct Problem {
     /// A fixed word for scripts, such as `no-driver`.
     pub kind: &'static str,
@@ -65,6 +65,9 @@ pub struct Problem {
 
 impl Report {
     pub fn problem(&mut self, kind: &'static str, what: impl ToString, cure: impl ToString) {
-        self.problems.push(Problem { kind, what: what.to_string(), cure: cure.to_string() });
+        let problem = Problem { kind, what: what.to_string(), cure: cure.to_string() };
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
     }
 }

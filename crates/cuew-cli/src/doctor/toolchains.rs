@@ -5,7 +5,7 @@ use std::thread;
 use cuew::{Rejection, Version, cuew_init_nvrtc};
 use cuew_toolchain::cuda::Toolkits;
 use cuew_toolchain::rocm::{Rocm, Role};
-use cuew_toolchain::{Environment, Error, Source};
+use cuew_toolchain::{Environment, Error};
 
 use super::report::{Library, Report, RocmTool, Toolkit};
 use super::{text, wheels};
@@ -13,9 +13,7 @@ use super::{text, wheels};
 pub fn examine_cuda(report: &mut Report, environment: &Environment, driver: Option<Version>) {
     let toolkits = Toolkits::find(environment);
     let compiler = toolkits.compiler();
-    let not_skipped =
-        compiler.as_ref().err().filter(|e| !toolkits.errors().any(|known| known == *e));
-    toolkits.errors().chain(not_skipped).for_each(|error| note(report, error));
+    toolkits.errors().chain(compiler.as_ref().err()).for_each(|error| note(report, error));
 
     for toolkit in toolkits.iter() {
         report.cuda.push(Toolkit {
@@ -25,11 +23,9 @@ pub fn examine_cuda(report: &mut Report, environment: &Environment, driver: Opti
             nvcc: toolkit.nvcc().map(|nvcc| text(nvcc.path())),
             ptxas: toolkit.tool("ptxas").map(|ptxas| text(ptxas.path())),
             include_dirs: toolkit.include_dirs().iter().map(|dir| text(dir)).collect(),
-            nvrtc: toolkit.nvrtc().map(|nvrtc| text(nvrtc.path())),
+            nvrtc: toolkit.nvrtc_files().first().map(|nvrtc| text(nvrtc.path())),
         });
-        if toolkit.source() == Source::Wheels {
-            wheels::examine(report, toolkit.root());
-        }
+        wheels::examine(report, toolkit.root());
     }
     if let Ok((_, nvcc)) = compiler {
         match nvcc.version() {
@@ -52,8 +48,7 @@ pub fn examine_nvrtc(report: &mut Report, driver: Option<Version>) {
         }
         // To have no NVRTC is no fault, but to have or to name a broken one is.
         Err(error) => {
-            let was_chosen =
-                std::env::var_os("CUEW_NVRTC_PATH").is_some_and(|path| !path.is_empty());
+            let was_chosen = error.path_was_chosen();
             let mut candidates = error.candidates().iter();
             if let Some(broken) =
                 candidates.find(|c| was_chosen || *c.reason() != Rejection::Absent)
@@ -68,25 +63,29 @@ pub fn examine_nvrtc(report: &mut Report, driver: Option<Version>) {
 pub fn examine_rocm(environment: &Environment) -> Report {
     let mut report = Report::default();
     let rocm = Rocm::new(environment);
-    let found: Vec<_> = Role::ALL.iter().map(|&role| (role, rocm.find(role))).collect();
-    found
-        .iter()
-        .filter_map(|(_, found)| found.as_ref().err())
-        .take(1)
-        .for_each(|e| note(&mut report, e));
-
+    let (mut tools, mut missing) = (Vec::new(), Vec::new());
+    for &role in Role::ALL {
+        match rocm.find(role) {
+            Ok(tool) => tools.push((role, tool)),
+            Err(Error::NotFound { .. }) => missing.push(role.to_string()),
+            Err(error) => note(&mut report, &error),
+        }
+    }
     // The system's clang alone does not make a ROCm installation.
-    let tools: Vec<_> =
-        found.iter().filter_map(|(role, tool)| Some((*role, tool.as_ref().ok()?))).collect();
     if !tools.iter().any(|(role, tool)| *role == Role::HipConfig || tool.rocm_folder().is_some()) {
         return report;
+    }
+    if !missing.is_empty() {
+        let what = format!("ROCm has no {}", missing.join(", no "));
+        report.problem("incomplete-rocm", what, "install the rest of ROCm, or set ROCM_PATH");
     }
     thread::scope(|scope| {
         let versions: Vec<_> =
             tools.iter().map(|(_, tool)| scope.spawn(|| tool.version())).collect();
         for ((role, tool), version) in tools.iter().zip(versions) {
             let version = version.join().ok();
-            if let Some(Err(error @ Error::TimedOut { .. })) = &version {
+            // An enumerator need not have a version.
+            if let (Some(Err(error)), false) = (&version, *role == Role::DeviceEnumerator) {
                 note(&mut report, error);
             }
             report.rocm.push(RocmTool {

@@ -16,7 +16,7 @@ const COMPILER_WHEELS: [&str; 5] = [
     "nvidia_nvvm",
 ];
 
-/// `root` is `site-packages/nvidia/cu13`, or `site-packages/nvidia` for the wheels named `_cu12`.
+/// Wheels have `root` at `site-packages/nvidia/cu13`, or `site-packages/nvidia` for the wheels named `_cu12`.
 pub fn examine(report: &mut Report, root: &Path) {
     let Some(nvidia) = root.ancestors().find(|dir| dir.ends_with("nvidia")) else { return };
     let entries = nvidia.parent().and_then(|site| fs::read_dir(site).ok()).into_iter().flatten();

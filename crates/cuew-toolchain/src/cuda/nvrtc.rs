@@ -10,14 +10,13 @@ use crate::{Version, files};
 pub struct NvrtcFile {
     path: PathBuf,
     version: Version,
-    builtins: Option<PathBuf>,
 }
 
 impl NvrtcFile {
     /// The libraries in `dir`, one for each major version, newest first.
     #[inline]
     pub fn all_in(dir: &Path) -> Vec<Self> {
-        let entries = [files::entries(dir, "libnvrtc"), files::entries(dir, "nvrtc")].concat();
+        let entries = entries(dir);
         let mut found = Vec::<Self>::new();
         for path in entries.iter().filter(|path| path.is_file()) {
             let Some(named) = library_version(files::name(path)) else { continue };
@@ -25,15 +24,9 @@ impl NvrtcFile {
                 continue;
             }
             // The library's name keeps the first release of its series; the builtins' is exact.
-            let builtins = (entries.iter())
-                .filter_map(|path| Some((builtins_version(files::name(path))?, path)))
-                .filter(|(version, _)| version.major() == named.major())
-                .max_by_key(|(version, _)| *version);
-            found.push(Self {
-                path: path.clone(),
-                version: builtins.map_or(named, |(version, _)| version),
-                builtins: builtins.map(|(_, path)| path.clone()),
-            });
+            let exact = entries.iter().filter_map(|path| builtins_version(files::name(path)));
+            let version = exact.filter(|version| version.major() == named.major()).max();
+            found.push(Self { path: path.clone(), version: version.unwrap_or(named) });
         }
         found.sort_by_key(|file| Reverse(file.version));
         found
@@ -51,11 +44,16 @@ impl NvrtcFile {
         self.version
     }
 
-    /// The library beside it that it needs in order to compile, if that is there.
+    /// The library in `dir` that an NVRTC of exactly this version needs in order to compile.
     #[inline]
-    pub fn builtins(&self) -> Option<&Path> {
-        self.builtins.as_deref()
+    pub fn builtins_in(dir: &Path, version: Version) -> Option<PathBuf> {
+        entries(dir).into_iter().find(|path| builtins_version(files::name(path)) == Some(version))
     }
+}
+
+#[inline]
+fn entries(dir: &Path) -> Vec<PathBuf> {
+    [files::entries(dir, "libnvrtc"), files::entries(dir, "nvrtc")].concat()
 }
 
 /// `libnvrtc.so.13`, `libnvrtc.so.11.2` or `nvrtc64_120_0.dll`, but not their `.alt` twins.

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::Toolkit;
+use super::toolkit::added_include_dirs;
 use crate::{Environment, Error, Source, Tool, files};
 
 const ROOT_VARIABLES: [&str; 5] =
@@ -40,7 +41,7 @@ impl Toolkits {
 
     #[inline]
     fn search(explicit: Option<&Path>, environment: &Environment) -> Self {
-        let added_includes = environment.paths("CUDA_INCLUDE_DIR");
+        let added_includes = added_include_dirs(environment);
         let mut this = Self { entries: Vec::new(), added_includes };
         if let Some(path) = explicit {
             this.add(named(path, Source::Explicit, environment));
@@ -55,7 +56,7 @@ impl Toolkits {
         }
         for dir in environment.search_path() {
             if let Some(nvcc) = environment.tool_at(&dir.join("nvcc")) {
-                this.add(Ok(of_compiler(nvcc, Source::Path, environment)));
+                this.add(Ok(Toolkit::of_compiler(nvcc, Source::Path, environment)));
             }
         }
         let roots = standard_roots(environment).into_iter();
@@ -93,19 +94,25 @@ impl Toolkits {
         self.best("nvcc", |toolkit| Some((toolkit, toolkit.nvcc()?)))
     }
 
-    /// A program such as `ptxas` from the best toolkit that has it, under the same rule.
+    /// A program such as `ptxas` from the compiler's toolkit, else from the best that has it,
+    /// under the same rule.
     #[inline]
     pub fn tool(&self, name: &str) -> Result<Tool, Error> {
-        self.best(name, |toolkit| toolkit.tool(name))
+        self.part(name, |toolkit| toolkit.tool(name))
     }
 
-    /// A header such as `cuda.h` from the best toolkit that has it, under the same rule, or else
-    /// from `CUDA_INCLUDE_DIR`.
+    /// A header such as `cuda.h`, found in the same way or else in `CUDA_INCLUDE_DIR`.
     #[inline]
     pub fn header(&self, name: &str) -> Result<PathBuf, Error> {
         let mut added = self.added_includes.iter().map(|dir| dir.join(name));
-        self.best(name, |toolkit| toolkit.header(name))
+        self.part(name, |toolkit| toolkit.header(name))
             .or_else(|error| added.find(|path| path.is_file()).ok_or(error))
+    }
+
+    #[inline]
+    fn part<T>(&self, what: &str, part: impl Fn(&Toolkit) -> Option<T>) -> Result<T, Error> {
+        let beside_compiler = self.compiler().ok().and_then(|(toolkit, _)| part(toolkit));
+        beside_compiler.map_or_else(|| self.best(what, part), Ok)
     }
 
     #[inline]
@@ -134,27 +141,17 @@ fn named(path: &Path, source: Source, environment: &Environment) -> Result<Toolk
     let is_dir = path.is_dir() && !(is_nvcc && files::is_bare(path));
     let nvcc =
         if is_dir { environment.tool_at(&path.join("nvcc")) } else { environment.named_tool(path) };
+    // Only `NVCC` may name a wrapper that is called otherwise.
+    let nvcc =
+        nvcc.filter(|nvcc| is_nvcc || files::name(nvcc.path()).to_lowercase().starts_with("nvcc"));
     let toolkit = match nvcc {
-        Some(nvcc) => Some(of_compiler(nvcc, source, environment)),
+        Some(nvcc) => Some(Toolkit::of_compiler(nvcc, source, environment)),
         None => is_dir.then(|| Toolkit::at(path, source, environment)),
     };
     let what = if is_nvcc { "executable nvcc" } else { "CUDA toolkit" };
     toolkit
         .filter(|toolkit| !toolkit.is_empty())
         .ok_or_else(|| Error::not_there(what, path, source))
-}
-
-/// nvcc finds its headers from its own path, so a link to it is followed. A link to a wrapper
-/// such as ccache is not, since that goes by the name that it is called by.
-#[inline]
-fn of_compiler(nvcc: Tool, source: Source, environment: &Environment) -> Toolkit {
-    let real = Some(files::real(nvcc.path())).filter(|real| files::name(real).starts_with("nvcc"));
-    let nvcc = real.and_then(|real| environment.tool_at(&real)).unwrap_or(nvcc);
-    let dir = nvcc.path().parent().unwrap_or(nvcc.path());
-    let root = dir.parent().filter(|_| files::name(dir) == "bin").unwrap_or(dir);
-    let mut toolkit = Toolkit::at(root, source, environment);
-    toolkit.nvcc = Some(nvcc);
-    toolkit
 }
 
 #[inline]

@@ -33,9 +33,9 @@ pub struct Toolkit {
     root: PathBuf,
     source: Source,
     environment: Environment,
-    pub(super) nvcc: Option<Tool>,
+    nvcc: Option<Tool>,
     include_dirs: Vec<PathBuf>,
-    nvrtc: Option<NvrtcFile>,
+    nvrtc_files: Vec<NvrtcFile>,
 }
 
 impl Toolkit {
@@ -49,11 +49,26 @@ impl Toolkit {
                 include_dirs.push(dir);
             }
         }
-        let nvrtc = library_dirs(&root, environment).flat_map(|dir| NvrtcFile::all_in(&dir)).next();
+        let nvrtc_files = (library_dirs(&root, environment).map(|dir| NvrtcFile::all_in(&dir)))
+            .find(|files| !files.is_empty())
+            .unwrap_or_default();
         let environment = environment.clone();
-        let mut toolkit = Self { root, source, environment, nvcc: None, include_dirs, nvrtc };
-        toolkit.nvcc = toolkit.tool("nvcc");
-        toolkit
+        let mut toolkit = Self { root, source, environment, nvcc: None, include_dirs, nvrtc_files };
+        toolkit.nvcc = toolkit.tool("nvcc").map(|nvcc| follow(nvcc, &toolkit.environment));
+        // conda's `targets/ARCH` is part of a toolkit, and has a link to that one's nvcc.
+        match toolkit.nvcc.as_ref().map(root_of) {
+            Some(outer) if toolkit.root != outer && toolkit.root.starts_with(outer) => {
+                Self::at(outer, source, &toolkit.environment)
+            }
+            _ => toolkit,
+        }
+    }
+
+    #[inline]
+    pub(super) fn of_compiler(nvcc: Tool, source: Source, environment: &Environment) -> Self {
+        let nvcc = follow(nvcc, environment);
+        let toolkit = Self::at(root_of(&nvcc), source, environment);
+        Self { nvcc: Some(nvcc), ..toolkit }
     }
 
     /// The [`include_dirs`](Self::include_dirs) of the toolkit that a library such as NVRTC is in.
@@ -67,12 +82,15 @@ impl Toolkit {
             .map(|root| Self::at(root, Source::Explicit, environment))
             .filter(|toolkit| !toolkit.include_dirs.is_empty())
             .last();
-        toolkit.map_or_else(|| environment.paths("CUDA_INCLUDE_DIR"), |found| found.include_dirs())
+        toolkit.map_or_else(|| added_include_dirs(environment), |found| found.include_dirs())
     }
 
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.nvcc.is_none() && self.include_dirs.is_empty() && self.nvrtc.is_none()
+        self.nvcc.is_none()
+            && self.include_dirs.is_empty()
+            && self.nvrtc_files.is_empty()
+            && self.tool("ptxas").is_none()
     }
 
     /// The directory that holds its parts, with links resolved.
@@ -92,8 +110,10 @@ impl Toolkit {
     #[inline]
     pub fn version(&self) -> Option<Version> {
         (self.header("cuda.h").and_then(|header| header_version(&header)))
-            .or_else(|| self.nvrtc.as_ref().map(NvrtcFile::version))
-            .or_else(|| files::version_in_name(&self.root))
+            .or_else(|| self.nvrtc_files.first().map(NvrtcFile::version))
+            .or_else(|| {
+                files::version_in_name(&self.root).filter(|_| files::name(&self.root).contains('.'))
+            })
     }
 
     /// Its compiler.
@@ -111,7 +131,7 @@ impl Toolkit {
     /// The directories that hold its headers, then those that `CUDA_INCLUDE_DIR` adds.
     #[inline]
     pub fn include_dirs(&self) -> Vec<PathBuf> {
-        [self.include_dirs.clone(), self.environment.paths("CUDA_INCLUDE_DIR")].concat()
+        [self.include_dirs.clone(), added_include_dirs(&self.environment)].concat()
     }
 
     /// One of its own headers, such as `cuda.h`.
@@ -120,11 +140,30 @@ impl Toolkit {
         self.include_dirs.iter().map(|dir| dir.join(name)).find(|path| path.is_file())
     }
 
-    /// Its run-time compiler.
+    /// Its run-time compilers, newest first. A directory can hold one of each major version.
     #[inline]
-    pub fn nvrtc(&self) -> Option<&NvrtcFile> {
-        self.nvrtc.as_ref()
+    pub fn nvrtc_files(&self) -> &[NvrtcFile] {
+        &self.nvrtc_files
     }
+}
+
+#[inline]
+pub(super) fn added_include_dirs(environment: &Environment) -> Vec<PathBuf> {
+    environment.paths("CUDA_INCLUDE_DIR").into_iter().filter(|dir| dir.is_dir()).collect()
+}
+
+/// nvcc finds its headers from its own path, so a link to it is followed. A link to a wrapper
+/// such as ccache is not, since that goes by the name that it is called by.
+#[inline]
+fn follow(nvcc: Tool, environment: &Environment) -> Tool {
+    let real = Some(files::real(nvcc.path())).filter(|real| files::name(real).starts_with("nvcc"));
+    real.and_then(|real| environment.tool_at(&real)).unwrap_or(nvcc)
+}
+
+#[inline]
+fn root_of(nvcc: &Tool) -> &Path {
+    let dir = nvcc.path().parent().unwrap_or(nvcc.path());
+    dir.parent().filter(|_| files::name(dir) == "bin").unwrap_or(dir)
 }
 
 #[inline]

@@ -30,7 +30,9 @@ fn windows_program_files() {
         tree.write(&format!("{CUDA}/{file}"), "");
     }
     let toolkits = Toolkits::find(&tree.windows());
-    let nvrtc = |toolkit: &cuew_toolchain::cuda::Toolkit| toolkit.nvrtc().map(|f| f.version());
+    let nvrtc = |toolkit: &cuew_toolchain::cuda::Toolkit| {
+        toolkit.nvrtc_files().first().map(|f| f.version())
+    };
     let expected = [Some(Version::new(13, 0)), Some(Version::new(12, 10)), None];
     assert_eq!(toolkits.iter().map(nvrtc).collect::<Vec<_>>(), expected);
     assert_eq!(nvcc(&tree, &tree.windows()), Ok(format!("{CUDA}/v13.0/bin/nvcc.exe")));
@@ -135,6 +137,31 @@ mod linux {
     }
 
     #[test]
+    fn a_root_that_links_to_nvcc_keeps_its_own_parts() {
+        let tree = Tree::of(&["kit/bin/nvcc", "farm/include/cuda.h", "farm/bin/ptxas"]);
+        tree.write("kit/targets/x86_64-linux/bin/other", "");
+        for root in ["farm", "kit/targets/x86_64-linux"] {
+            symlink(tree.path("kit/bin/nvcc"), tree.path(&format!("{root}/bin/nvcc"))).unwrap();
+        }
+        let farm = tree.linux().with("CUDA_HOME", tree.path("farm"));
+        assert_eq!(
+            (nvcc(&tree, &farm).unwrap(), roots(&tree, &farm)),
+            ("kit/bin/nvcc".into(), vec!["farm".into()])
+        );
+        let inner = tree.linux().with("CUDA_HOME", tree.path("kit/targets/x86_64-linux"));
+        assert_eq!(roots(&tree, &inner), ["kit"]);
+        assert!(nvcc(&tree, &tree.linux().with("CUDA_HOME", tree.path("farm/bin/ptxas"))).is_err());
+    }
+
+    #[test]
+    fn a_part_comes_from_the_compilers_toolkit_if_that_has_it() {
+        let tree =
+            Tree::of(&["conda/include/cuda.h", "opt/cuda/bin/nvcc", "opt/cuda/include/cuda.h"]);
+        let toolkits = Toolkits::find(&tree.linux().with("CONDA_PREFIX", tree.path("conda")));
+        assert_eq!(toolkits.header("cuda.h"), Ok(tree.path("opt/cuda/include/cuda.h")));
+    }
+
+    #[test]
     fn the_working_directory_is_not_searched() {
         let tree = Tree::of(&["bin/nvcc"]);
         let from_here = format!("{}{}", "../".repeat(30), tree.path("bin").display());
@@ -159,11 +186,13 @@ mod linux {
         let environment = tree.linux().with("VIRTUAL_ENV", tree.path("venv"));
         let toolkits = Toolkits::find(&environment);
         let [new, old] = toolkits.iter().collect::<Vec<_>>()[..] else { panic!("{toolkits:?}") };
-        assert!(new.tool("ptxas").is_none() && new.nvrtc().is_none() && old.nvcc().is_none());
+        assert!(
+            new.tool("ptxas").is_none() && new.nvrtc_files().is_empty() && old.nvcc().is_none()
+        );
         assert!(old.tool("ptxas").is_some());
         assert_eq!(old.version(), Some(Version::new(12, 4)));
 
-        let library = old.nvrtc().unwrap().path();
+        let library = old.nvrtc_files()[0].path();
         assert!(library.ends_with("libnvrtc.so.12"));
         let found = cuew_toolchain::cuda::Toolkit::include_dirs_for(library, &environment);
         let includes =

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use cuew_toolchain::cuda::Toolkits;
+use cuew_toolchain::cuda::{NvrtcFile, Toolkits};
 use cuew_toolchain::{Environment, Source, Version};
 
 fn check(activated_by: &str, named_in: &str, source: Source, version: Version) {
@@ -12,8 +12,9 @@ fn check(activated_by: &str, named_in: &str, source: Source, version: Version) {
     assert_eq!((toolkit.source(), toolkit.version()), (source, Some(version)));
     assert_eq!(nvcc.version(), Ok(version));
     assert_eq!(toolkit.tool("ptxas").unwrap().version(), Ok(version));
-    let nvrtc = toolkit.nvrtc().unwrap();
-    assert_eq!((nvrtc.version(), nvrtc.builtins().is_some()), (version, true));
+    let nvrtc = &toolkit.nvrtc_files()[0];
+    assert_eq!(nvrtc.version(), version);
+    assert!(NvrtcFile::builtins_in(nvrtc.path().parent().unwrap(), version).is_some());
     for header in ["cuda.h", "cuda_fp16.h", "cuda/std/array"] {
         assert!(toolkit.header(header).unwrap().starts_with(toolkit.root()));
     }
