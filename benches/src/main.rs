@@ -2,6 +2,8 @@
 
 mod calls;
 mod generator;
+mod hand_over;
+mod layer;
 mod loading;
 mod process;
 mod programs;
@@ -18,9 +20,11 @@ use report::Report;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
-usage: cuew-bench [build | driver]
-  build   build time, program size and the generator; needs cargo and the checkout
-  driver  calls and loading; needs only a CUDA driver
+usage: cuew-bench [build | driver | gpu | hand-over]
+  build      build time, program size and the generator; needs cargo and the checkout
+  driver     calls and loading; needs only a CUDA driver
+  gpu        launches, allocations and copies through cuew-gpu; needs a GPU
+  hand-over  checks that buffers pass between cuew-gpu and cudarc; needs a GPU
 With no argument: build, then driver if there is one. It fails if a target is missed.";
 
 fn main() -> ExitCode {
@@ -30,6 +34,8 @@ fn main() -> ExitCode {
         [] => all(&mut report),
         ["build"] => build(&mut report),
         ["driver"] => driver(&mut report),
+        ["gpu"] => gpu(&mut report),
+        ["hand-over"] => hand_over::check(),
         [loading::SAMPLE_COMMAND, way] => loading::print_sample(way),
         _ => {
             eprintln!("{USAGE}");
@@ -74,6 +80,13 @@ fn driver(report: &mut Report) -> Result<()> {
     ));
     calls::measure(driver, gpu.is_ok(), report)?;
     loading::measure(report)
+}
+
+fn gpu(report: &mut Report) -> Result<()> {
+    let device = cuew_gpu::Device::open(0)?;
+    let version = cuew::cuew_init()?.version();
+    report.table(&format!("{}; CUDA {version}; {}", device.name()?, processor()));
+    layer::measure(&device, report)
 }
 
 fn processor() -> String {

@@ -1,0 +1,156 @@
+//! A context that lives as long as anything in it, and the thread's state around a call.
+
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use cuew::*;
+
+use crate::error::{call, refuse};
+use crate::{DeviceInfo, Result};
+
+#[derive(Debug)]
+pub(crate) struct Context {
+    pub raw: CUcontext,
+    pub device: DeviceInfo,
+    /// Whether memory can be allocated in a stream's order.
+    pub has_pools: bool,
+    is_primary: bool,
+    owned: AtomicBool,
+}
+
+// SAFETY: the driver lets any number of threads use a context.
+unsafe impl Send for Context {}
+// SAFETY: likewise.
+unsafe impl Sync for Context {}
+
+impl Context {
+    pub fn retain_primary(device: DeviceInfo) -> Result<Self> {
+        let mut raw = null_mut();
+        // SAFETY: `raw` outlives the call.
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut raw, device.raw_device())) }?;
+        Ok(Self::new(raw, device, true, true))
+    }
+
+    /// # Safety
+    /// `raw` must stay valid until this is dropped.
+    pub unsafe fn adopt(raw: CUcontext, owned: bool) -> Result<Self> {
+        let devices = DeviceInfo::all()?;
+        let mut handle = 0;
+        // SAFETY: the caller vouches for `raw`, and `handle` outlives the call.
+        unsafe {
+            let _current = Current::make(raw)?;
+            call!(cuCtxGetDevice(&mut handle))?;
+        }
+        match devices.into_iter().find(|device| device.raw_device() == handle) {
+            Some(device) => Ok(Self::new(raw, device, false, owned)),
+            None => refuse!(NotFound, "the context is on no listed device"),
+        }
+    }
+
+    fn new(raw: CUcontext, device: DeviceInfo, is_primary: bool, owned: bool) -> Self {
+        // A driver from before pools refuses the question.
+        let pools = device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+        Self { raw, device, has_pools: matches!(pools, Ok(1)), is_primary, owned: owned.into() }
+    }
+
+    pub fn disown(&self) {
+        self.owned.store(false, Relaxed);
+    }
+
+    #[inline]
+    pub fn enter(&self) -> Result<Current> {
+        // SAFETY: the context lives as long as `self`.
+        unsafe { Current::make(self.raw) }
+    }
+
+    /// Runs a destructor's calls. They are made even if the context cannot be entered, since most
+    /// need none, and there is nobody to tell if they fail.
+    pub fn release<T>(&self, calls: impl FnOnce() -> T) {
+        let _state = (self.enter(), RelaxedCapture::begin());
+        calls();
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if !*self.owned.get_mut() {
+            return;
+        }
+        let _relaxed = RelaxedCapture::begin();
+        // SAFETY: it is ours, and whatever we made in it held it alive.
+        let _ = unsafe {
+            match self.is_primary {
+                true => cuDevicePrimaryCtxRelease(self.device.raw_device()),
+                false => cuCtxDestroy(self.raw),
+            }
+        };
+    }
+}
+
+/// Makes the thread's earlier context current again when dropped.
+#[derive(Debug)]
+pub(crate) struct Current {
+    pushed: bool,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl Current {
+    pub const UNCHANGED: Self = Self { pushed: false, this_thread: PhantomData };
+
+    /// # Safety
+    /// `context` must be valid.
+    #[inline]
+    unsafe fn make(context: CUcontext) -> Result<Self> {
+        let mut current = null_mut();
+        // SAFETY: `current` outlives the call.
+        if unsafe { cuCtxGetCurrent(&mut current) } == CUDA_SUCCESS && current == context {
+            return Ok(Self::UNCHANGED);
+        }
+        // SAFETY: the caller vouches for it.
+        unsafe { Self::push(context) }
+    }
+
+    /// # Safety
+    /// `context` must be valid.
+    pub unsafe fn push(context: CUcontext) -> Result<Self> {
+        // SAFETY: the caller vouches for it.
+        unsafe { call!(cuCtxPushCurrent(context)) }?;
+        Ok(Self { pushed: true, this_thread: PhantomData })
+    }
+}
+
+impl Drop for Current {
+    #[inline]
+    fn drop(&mut self) {
+        if self.pushed {
+            // SAFETY: the place outlives the call.
+            let _ = unsafe { cuCtxPopCurrent(&mut null_mut()) };
+        }
+    }
+}
+
+/// While it lives, this thread may wait and free although other code captures some other stream in
+/// global mode. Without it the driver would refuse those calls and spoil that capture.
+pub(crate) struct RelaxedCapture {
+    earlier: Option<CUstreamCaptureMode>,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl RelaxedCapture {
+    pub fn begin() -> Self {
+        let mut mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+        // SAFETY: `mode` outlives the call.
+        let changed = unsafe { cuThreadExchangeStreamCaptureMode(&mut mode) } == CUDA_SUCCESS;
+        Self { earlier: changed.then_some(mode), this_thread: PhantomData }
+    }
+}
+
+impl Drop for RelaxedCapture {
+    fn drop(&mut self) {
+        if let Some(mode) = &mut self.earlier {
+            // SAFETY: `mode` outlives the call.
+            let _ = unsafe { cuThreadExchangeStreamCaptureMode(mode) };
+        }
+    }
+}

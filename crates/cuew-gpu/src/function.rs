@@ -1,0 +1,128 @@
+//! A kernel: its parameters, attributes and occupancy.
+
+use cuew::*;
+
+use crate::error::call;
+use crate::{Module, Result};
+
+/// A kernel, from [`Module::function`]. It keeps its module loaded.
+#[derive(Clone, Debug)]
+pub struct Function {
+    raw: CUfunction,
+    module: Module,
+    name: Box<str>,
+    parameter_sizes: Option<Box<[usize]>>,
+}
+
+// SAFETY: the driver lets any number of threads use a function.
+unsafe impl Send for Function {}
+// SAFETY: likewise.
+unsafe impl Sync for Function {}
+
+impl Function {
+    /// The module's context must be current.
+    pub(crate) fn new(module: Module, raw: CUfunction, name: &str) -> Result<Self> {
+        let mut function = Self { raw, module, name: name.into(), parameter_sizes: None };
+        if cuew_init()?.has_export("cuFuncGetParamInfo") {
+            function.parameter_sizes = Some(function.ask_parameter_sizes()?);
+        }
+        Ok(function)
+    }
+
+    fn ask_parameter_sizes(&self) -> Result<Box<[usize]>> {
+        // Before 13.2 only an error marks the end, which tools such as compute-sanitizer report.
+        let mut count = usize::MAX;
+        if cuew_init()?.has_export("cuFuncGetParamCount") {
+            // SAFETY: the function is valid, and `count` outlives the call.
+            unsafe { call!(cuFuncGetParamCount(self.raw, &mut count)) }?;
+        }
+        let mut sizes = Vec::new();
+        for index in 0..count {
+            let (mut offset, mut size) = (0, 0);
+            // SAFETY: the function is valid, and both outlive the call.
+            match unsafe { call!(cuFuncGetParamInfo(self.raw, index, &mut offset, &mut size)) } {
+                Ok(()) => sizes.push(size),
+                Err(error) if error.code() == Some(CUDA_ERROR_INVALID_VALUE) => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(sizes.into())
+    }
+
+    /// The name that it was asked for by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The module that it is in.
+    #[inline]
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The size of each parameter in bytes, or `None` before driver 12.4, which leaves the number
+    /// and sizes of a launch's arguments unchecked.
+    #[inline]
+    pub fn parameter_sizes(&self) -> Option<&[usize]> {
+        self.parameter_sizes.as_deref()
+    }
+
+    /// Any attribute, such as [`cuew::CU_FUNC_ATTRIBUTE_NUM_REGS`].
+    pub fn attribute(&self, attribute: CUfunction_attribute) -> Result<i32> {
+        let _current = self.module.device().0.enter()?;
+        let mut value = 0;
+        // SAFETY: the function is valid, and `value` outlives the call.
+        unsafe { call!(cuFuncGetAttribute(&mut value, attribute, self.raw)) }?;
+        Ok(value)
+    }
+
+    /// Sets an attribute. A launch with over 48 KiB of [shared memory](crate::Grid::shared_memory)
+    /// needs [`cuew::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES`].
+    pub fn set_attribute(&self, attribute: CUfunction_attribute, value: i32) -> Result<()> {
+        let _current = self.module.device().0.enter()?;
+        // SAFETY: the function is valid.
+        unsafe { call!(cuFuncSetAttribute(self.raw, attribute, value)) }
+    }
+
+    /// How many blocks of this many threads and bytes of dynamic shared memory fit on one
+    /// multiprocessor at once.
+    pub fn occupancy(&self, threads: u32, shared_memory: u32) -> Result<u32> {
+        let _current = self.module.device().0.enter()?;
+        let (threads, bytes) = (threads.try_into().unwrap_or(i32::MAX), shared_memory as usize);
+        let mut blocks = 0;
+        // SAFETY: the function is valid, and `blocks` outlives the call.
+        unsafe {
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut blocks,
+                self.raw,
+                threads,
+                bytes
+            ))
+        }?;
+        Ok(blocks as u32)
+    }
+
+    /// The threads per block that fill the device best, given each block's dynamic shared memory.
+    pub fn best_block_size(&self, shared_memory: u32) -> Result<u32> {
+        let _current = self.module.device().0.enter()?;
+        let (mut blocks, mut size, bytes) = (0, 0, shared_memory as usize);
+        // SAFETY: the function is valid, and both outlive the call.
+        unsafe {
+            call!(cuOccupancyMaxPotentialBlockSize(
+                &mut blocks,
+                &mut size,
+                self.raw,
+                None,
+                bytes,
+                0
+            ))
+        }?;
+        Ok(size as u32)
+    }
+
+    /// The handle.
+    #[inline]
+    pub fn as_raw(&self) -> CUfunction {
+        self.raw
+    }
+}

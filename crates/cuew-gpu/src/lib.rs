@@ -1,0 +1,67 @@
+//! A thin safe layer over the CUDA driver: pick a GPU, load a module, move memory, launch.
+//!
+//! ```no_run
+//! use cuew_gpu::{Device, Grid, Program};
+//!
+//! const SAXPY: &str = r#"extern "C" __global__ void saxpy(float a, float *x, float *y, int n) {
+//!     int i = blockIdx.x * blockDim.x + threadIdx.x;
+//!     if (i < n) y[i] += a * x[i];
+//! }"#;
+//!
+//! let device = Device::open(0)?;
+//! let stream = device.stream()?;
+//! let saxpy = device.compile(&Program::new(SAXPY))?.function("saxpy")?;
+//! let (x, mut y) = (stream.upload(&[1.0f32, 2.0])?, stream.upload(&[10.0f32, 20.0])?);
+//! // SAFETY: the arguments are the kernel's, and both buffers hold 2 elements.
+//! unsafe { stream.launch(&saxpy, Grid::linear(2), (2.0f32, &x, &mut y, 2))? };
+//! assert_eq!(y.to_vec()?, [12.0, 24.0]);
+//! # Ok::<(), cuew_gpu::Error>(())
+//! ```
+//!
+//! # The rules
+//!
+//! - Everything works from any thread, and leaves the thread's current context as it found it.
+//!   [`Device::enter`] makes ours current for raw calls.
+//! - Each value keeps alive what it stands on, so values may be dropped in any order.
+//! - A [`Buffer`] belongs to one [`Stream`], which copies and frees it in order. There are no hidden
+//!   events: order streams with [`Stream::record`] and [`Stream::wait`], or [`Buffer::move_to`].
+//! - A copy either finishes before it returns, or owns its host memory as a [`Transfer`].
+//! - While a stream is [captured](Stream::capture) it refuses to allocate, copy or synchronize, and
+//!   puts off freeing.
+//! - `as_raw` lends a handle and `into_raw` gives it away. `from_raw` takes one over, and
+//!   `borrow_raw` uses one without ever freeing it.
+
+mod args;
+mod buffer;
+mod compile;
+mod context;
+mod copy;
+mod device;
+mod error;
+mod event;
+mod function;
+mod graph;
+mod grid;
+mod launch;
+mod memory;
+mod module;
+mod pinned;
+mod stream;
+mod view;
+
+pub use args::{Arg, Args, Raw};
+pub use buffer::Buffer;
+pub use bytemuck::{self, Pod};
+pub use compile::{Image, Program};
+pub use cuew;
+pub use cuew_toolchain::{Arch, Version};
+pub use device::{Device, DeviceInfo, Entered};
+pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
+pub use function::Function;
+pub use graph::Graph;
+pub use grid::Grid;
+pub use module::Module;
+pub use pinned::{PinnedBuffer, Transfer};
+pub use stream::Stream;
+pub use view::{View, ViewMut};

@@ -1,0 +1,196 @@
+//! Loading code onto a device, and finding what is in it.
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::{null, null_mut, without_provenance_mut};
+use std::sync::Arc;
+
+use cuew::*;
+
+use crate::error::{c_string, call, refuse};
+use crate::memory::Memory;
+use crate::{Buffer, Device, Error, ErrorKind, Function, Image, Pod, Program, Result, Stream};
+
+const LOG_BYTES: usize = 16 << 10;
+
+/// Code on a device. Clones share it, and it stays loaded as long as any function or global of it.
+#[derive(Clone, Debug)]
+pub struct Module(Arc<Loaded>);
+
+#[derive(Debug)]
+struct Loaded {
+    raw: CUmodule,
+    device: Device,
+    /// Each name expression, and its symbol.
+    lowered_names: Vec<(String, String)>,
+}
+
+// SAFETY: the driver lets any number of threads use a module.
+unsafe impl Send for Loaded {}
+// SAFETY: likewise.
+unsafe impl Sync for Loaded {}
+
+impl Device {
+    /// Compiles a program for this device with NVRTC, and loads it. That makes a cubin, which also
+    /// suits a driver some minor versions older than NVRTC, or PTX if NVRTC predates the device.
+    pub fn compile(&self, program: &Program) -> Result<Module> {
+        self.load_image(&program.compile_for(self.capability()?)?)
+    }
+
+    /// Loads what NVRTC compiled.
+    pub fn load_image(&self, image: &Image) -> Result<Module> {
+        // SAFETY: only NVRTC makes an `Image`.
+        let module = unsafe { Module::load(self, image.bytes(), image.lowered_names.clone()) };
+        module.map_err(|error| {
+            let error = error.during(format_args!("loading code for {}", image.arch()));
+            match (cuew_init(), cuew_init_nvrtc()) {
+                (Ok(driver), Ok(nvrtc)) if nvrtc.version() > driver.version() => {
+                    let (driver, nvrtc) = (driver.version(), nvrtc.version());
+                    error.note(format_args!("NVRTC ({nvrtc}) is newer than the driver ({driver})"))
+                }
+                _ => error,
+            }
+        })
+    }
+
+    /// Loads a cubin, a fatbin or PTX. It needs no alignment and no closing NUL. If PTX fails to
+    /// compile, the error holds the log.
+    ///
+    /// # Safety
+    /// A cubin or fatbin must be whole and well-formed: the driver trusts the sizes in it.
+    pub unsafe fn load_bytes(&self, bytes: &[u8]) -> Result<Module> {
+        // SAFETY: the caller vouches for them.
+        unsafe { Module::load(self, bytes, Vec::new()) }
+    }
+}
+
+impl Module {
+    /// # Safety
+    /// As for [`Device::load_bytes`].
+    unsafe fn load(
+        device: &Device,
+        bytes: &[u8],
+        lowered_names: Vec<(String, String)>,
+    ) -> Result<Self> {
+        // Aligned for a binary's headers, and ending in NUL for PTX.
+        let mut image = vec![0_u128; bytes.len() / size_of::<u128>() + 1];
+        bytemuck::cast_slice_mut(&mut image)[..bytes.len()].copy_from_slice(bytes);
+
+        let mut log = vec![0_u8; LOG_BYTES];
+        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values: [*mut c_void; 2] =
+            [log.as_mut_ptr().cast(), without_provenance_mut(LOG_BYTES)];
+        let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+        let _current = device.0.enter()?;
+        let mut raw = null_mut();
+        // SAFETY: the caller vouches for the image, which the driver copies. The log has that size.
+        unsafe { call!(cuModuleLoadDataEx(&mut raw, image.as_ptr().cast(), 2, options, values)) }
+            .map_err(|error| error.with_log(&text_before_nul(&log)))?;
+        Ok(Self(Arc::new(Loaded { raw, device: device.clone(), lowered_names })))
+    }
+
+    /// A kernel, by its symbol or by a [name expression](Program::name_expression).
+    pub fn function(&self, name: &str) -> Result<Function> {
+        let symbol = self.symbol(name)?;
+        let _current = self.0.device.0.enter()?;
+        let mut raw = null_mut();
+        // SAFETY: the module is valid, and the rest outlives the call.
+        match unsafe { call!(cuModuleGetFunction(&mut raw, self.0.raw, symbol.as_ptr())) } {
+            Ok(()) => Function::new(self.clone(), raw, name),
+            Err(error) if error.code() == Some(CUDA_ERROR_NOT_FOUND) => {
+                Err(self.no_such_kernel(name, error))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A `__device__` or `__constant__` variable, as a buffer of `stream` that keeps the module
+    /// loaded. Its size must be a multiple of `T`'s. Dropping the buffer waits for the stream.
+    pub fn global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<Buffer<T>> {
+        if stream.device().as_raw() != self.0.device.as_raw() {
+            refuse!(WrongOwner, "global `{name}` is on another device or context than the stream");
+        }
+        let symbol = self.symbol(name)?;
+        let _current = self.0.device.0.enter()?;
+        let (mut address, mut bytes) = (0, 0);
+        // SAFETY: the module is valid, and the rest outlives the call.
+        unsafe { call!(cuModuleGetGlobal(&mut address, &mut bytes, self.0.raw, symbol.as_ptr())) }
+            .map_err(|error| match error.code() {
+                Some(CUDA_ERROR_NOT_FOUND) => error
+                    .during(format_args!("the module has no global `{name}`"))
+                    .with_kind(ErrorKind::NotFound),
+                _ => error,
+            })?;
+        let size = size_of::<T>();
+        if bytes.checked_rem(size) != Some(0) {
+            refuse!(InvalidInput, "global `{name}` has {bytes} bytes, not a multiple of {size}");
+        }
+        Ok(Buffer::new(stream, address, bytes / size, Some(Memory::Global(self.clone()))))
+    }
+
+    /// The device that it is on.
+    #[inline]
+    pub fn device(&self) -> &Device {
+        &self.0.device
+    }
+
+    /// The handle.
+    pub fn as_raw(&self) -> CUmodule {
+        self.0.raw
+    }
+
+    fn symbol(&self, name: &str) -> Result<CString> {
+        let lowered = self.0.lowered_names.iter().find(|(expression, _)| expression == name);
+        c_string(lowered.map_or(name, |(_, symbol)| symbol), "the name")
+    }
+
+    fn no_such_kernel(&self, name: &str, error: Error) -> Error {
+        let error = error
+            .during(format_args!("the module has no kernel `{name}`"))
+            .with_kind(ErrorKind::NotFound);
+        let error = match self.kernel_names() {
+            Ok(names) if names.is_empty() => error.note("it has no kernels at all"),
+            Ok(names) => error.note(format_args!("its kernels are: {}", names.join(", "))),
+            Err(_) => error,
+        };
+        error.note("C++ mangles a name unless it is extern \"C\" or given as a name expression")
+    }
+
+    /// Needs driver 12.4, and the context to be current.
+    fn kernel_names(&self) -> Result<Vec<String>> {
+        let mut count = 0;
+        // SAFETY: the module is valid, and `count` outlives the call.
+        unsafe { call!(cuModuleGetFunctionCount(&mut count, self.0.raw)) }?;
+        let mut functions: Vec<CUfunction> = vec![null_mut(); count as usize];
+        if count > 0 {
+            // SAFETY: there is room for that many.
+            unsafe {
+                call!(cuModuleEnumerateFunctions(functions.as_mut_ptr(), count, self.0.raw))
+            }?;
+        }
+        let mut names = Vec::new();
+        for function in functions.into_iter().filter(|function| !function.is_null()) {
+            let mut name = null();
+            // SAFETY: the function is valid, and a name lives as long as its module.
+            unsafe {
+                call!(cuFuncGetName(&mut name, function))?;
+                if !name.is_null() {
+                    names.push(CStr::from_ptr(name).to_string_lossy().into_owned());
+                }
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        // SAFETY: it is ours. The driver lets its running kernels finish.
+        self.device.0.release(|| unsafe { cuModuleUnload(self.raw) });
+    }
+}
+
+pub(crate) fn text_before_nul(bytes: &[u8]) -> String {
+    let text = CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes);
+    String::from_utf8_lossy(text).into_owned()
+}

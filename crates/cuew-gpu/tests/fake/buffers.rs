@@ -1,0 +1,141 @@
+//! Allocation, ranges and copies.
+
+use std::mem;
+
+use cuew_gpu::bytemuck::Zeroable;
+use cuew_gpu::{Device, ErrorKind::*, Pod, Result};
+
+use crate::rig::{Rig, add, assert_fails, current_context, on_each_driver, open};
+
+on_each_driver!(
+    ranges_copy_their_own_elements,
+    empty_buffers_and_elements_work,
+    bad_sizes_are_refused_and_the_device_carries_on,
+    pinned_memory_is_zeroed_and_aligned,
+    a_transfer_owns_its_memory_until_the_copy_is_over,
+    another_streams_buffer_must_be_moved_first,
+    a_global_keeps_its_module,
+);
+
+fn ranges_copy_their_own_elements(_: &Rig) -> Result<()> {
+    for gpu in 0..2 {
+        let (stream, kernel) = open(gpu)?;
+        let (source, mut x) = (stream.upload(&[1, 2, 3, 4])?, stream.alloc_zeroed::<u32>(6)?);
+        x.slice_mut(1..=3)?.copy_from_device(source.slice(1..)?)?;
+        x.slice_mut(2..)?.slice_mut(3..)?.copy_from_host(&[9])?;
+        add(&kernel, x.slice_mut(..2)?, 10)?;
+        x.slice_mut(2..3)?.zero()?;
+        assert_eq!(x.to_vec()?, [10, 12, 0, 4, 0, 9]);
+        let mut host = [0; 2];
+        x.slice(2..)?.slice(1..3)?.copy_to_host(&mut host)?;
+        assert_eq!(host, [4, 0]);
+    }
+    Ok(())
+}
+
+fn empty_buffers_and_elements_work(_: &Rig) -> Result<()> {
+    let (stream, kernel) = open(0)?;
+    let mut empty = stream.upload::<u32>(&[])?;
+    add(&kernel, &mut empty, 1)?;
+    assert_eq!((empty.as_raw(), empty.to_vec()?), (0, vec![]));
+    assert!(empty.copy_to_pinned(stream.device().alloc_pinned(0)?)?.wait()?.is_empty());
+    assert!(stream.upload(&[1])?.slice(1..)?.to_vec()?.is_empty());
+    assert_eq!(stream.alloc_zeroed::<()>(usize::MAX)?.slice(1..)?.to_vec()?.len(), usize::MAX - 1);
+    assert_eq!(stream.device().alloc_pinned::<()>(7)?.len(), 7);
+    Ok(())
+}
+
+fn bad_sizes_are_refused_and_the_device_carries_on(_: &Rig) -> Result<()> {
+    let (stream, _) = open(0)?;
+    let (device, mut x) = (stream.device(), stream.upload(&[1_u32, 2])?);
+    assert_fails(stream.alloc_zeroed::<u32>(usize::MAX / 4 + 2), InvalidInput, "overflow");
+    assert_fails(device.alloc_pinned::<u32>(usize::MAX / 4 + 2), InvalidInput, "overflow");
+    assert_fails(stream.alloc_zeroed::<u8>(1 << 30), OutOfMemory, "1073741824 bytes: cuMemAlloc");
+    assert_fails(device.alloc_pinned::<u8>(1 << 30), OutOfMemory, "cuMemHostAlloc");
+    assert_fails(x.copy_from_host(&[1]), InvalidInput, "2 elements and 1");
+    assert_fails(x.copy_to_host(&mut [0; 3]), InvalidInput, "2 elements and 3");
+    assert_fails(x.copy_to_pinned(device.alloc_pinned(1)?), InvalidInput, "2 elements and 1");
+    assert_fails(x.copy_from_device(&stream.upload(&[1])?), InvalidInput, "2 elements and 1");
+    assert_fails(x.slice(..3), InvalidInput, "0..3");
+    assert_fails(x.slice(3..), InvalidInput, "3..2");
+    assert_fails(x.slice_mut(..=usize::MAX), InvalidInput, "of 2 elements");
+    assert_eq!(x.to_vec()?, [1, 2]);
+    Ok(())
+}
+
+fn pinned_memory_is_zeroed_and_aligned(_: &Rig) -> Result<()> {
+    #[derive(Clone, Copy)]
+    #[repr(C, align(8192))]
+    struct Page([u8; 8192]);
+    // SAFETY: it is bytes, with no padding.
+    unsafe impl Zeroable for Page {}
+    // SAFETY: likewise.
+    unsafe impl Pod for Page {}
+
+    let pages = open(0)?.0.device().alloc_pinned::<Page>(2)?;
+    assert!(pages.as_ptr().is_aligned());
+    assert!(pages.iter().all(|page| page.0 == [0; 8192]));
+    Ok(())
+}
+
+fn a_transfer_owns_its_memory_until_the_copy_is_over(_: &Rig) -> Result<()> {
+    let (stream, _) = open(0)?;
+    let (mut x, mut host) = (stream.alloc_zeroed::<u32>(2)?, stream.device().alloc_pinned(2)?);
+    host.copy_from_slice(&[5, 6]);
+    drop(x.copy_from_pinned(host)?);
+    let transfer = x.copy_to_pinned(stream.device().alloc_pinned(2)?)?;
+    assert!(!transfer.is_done()?);
+    drop((x, stream));
+    assert_eq!(*transfer.wait()?, [5, 6]);
+    Ok(())
+}
+
+fn another_streams_buffer_must_be_moved_first(_: &Rig) -> Result<()> {
+    for gpu in 0..2 {
+        let (stream, kernel) = open(gpu)?;
+        let other = stream.device().stream()?;
+        let (mut source, mut x) = (other.upload(&[1])?, stream.alloc_zeroed(1)?);
+        add(&kernel, &mut source, 1)?;
+        assert_fails(x.copy_from_device(&source), WrongOwner, "move_to");
+        assert_fails(source.move_to(&open(1 - gpu)?.0), WrongOwner, "another device");
+        source.move_to(&stream)?;
+        x.copy_from_device(&source)?;
+        drop(source);
+        assert_eq!(x.to_vec()?, [2]);
+        other.synchronize()?;
+    }
+    Ok(())
+}
+
+fn a_global_keeps_its_module(_: &Rig) -> Result<()> {
+    let (stream, kernel) = open(0)?;
+    let module = kernel.module();
+    assert_fails(module.global::<u64>(&stream, "table"), InvalidInput, "12 bytes");
+    assert_fails(module.global::<()>(&stream, "table"), InvalidInput, "12 bytes");
+    assert_fails(module.global::<u8>(&stream, "chair"), NotFound, "no global `chair`");
+    assert_fails(module.global::<u8>(&open(1)?.0, "table"), WrongOwner, "another device");
+    let mut table = module.global::<u32>(&stream, "table")?;
+    drop(kernel);
+    table.copy_from_host(&[1, 2, 3])?;
+    assert_eq!(table.to_vec()?, [1, 2, 3]);
+    table.zero()?;
+    drop(table);
+    stream.synchronize()
+}
+
+#[test]
+fn forgetting_a_transfer_or_a_guard_only_leaks() {
+    Rig::run_leaky(fake_driver::Case::new(), fake_driver::GPU_13_0, |rig| {
+        let (stream, _) = open(0)?;
+        let x = stream.upload(&[1_u32])?;
+        mem::forget(x.copy_to_pinned(stream.device().alloc_pinned(1)?)?);
+        drop(x);
+        stream.synchronize()?;
+        drop(stream);
+        assert_eq!(rig.live_handles(), 3, "the pinned memory, its event and their context");
+
+        mem::forget(Device::open(1)?.enter()?);
+        assert_eq!(current_context(), Device::open(1)?.as_raw());
+        Ok(())
+    });
+}

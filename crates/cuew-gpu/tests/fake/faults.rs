@@ -1,0 +1,164 @@
+//! Nothing leaks or is freed twice: with any call failing, in any order of drops, from many threads.
+
+use std::any::Any;
+use std::sync::Mutex;
+use std::thread;
+
+use cuew_gpu::{Buffer, Device, ErrorKind, Function, Result, Stream};
+
+use crate::rig::{Rig, add, current_context, on_each_driver, open};
+
+on_each_driver!(
+    each_call_fails_in_turn,
+    any_order_of_drops_keeps_the_callers_context,
+    eight_threads_do_random_things,
+);
+
+/// SplitMix64.
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        (z ^ (z >> 31)) as usize % limit
+    }
+}
+
+/// Uses one of everything, and returns it all with work still queued.
+fn use_everything(gpu: usize) -> Result<Vec<Box<dyn Any>>> {
+    let (stream, kernel) = open(gpu)?;
+    let (device, module) = (stream.device().clone(), kernel.module().clone());
+    let other = device.stream()?;
+    let (mut x, spare) = (other.upload(&[1, 2, 3])?, stream.alloc_zeroed::<u32>(1)?);
+    x.move_to(&stream)?;
+    let graph = stream.capture(|| {
+        drop(spare);
+        add(&kernel, &mut x, 10)
+    })?;
+    // SAFETY: `x` and the kernel are alive.
+    unsafe { stream.replay(&graph) }?;
+    let pinned = x.copy_to_pinned(device.alloc_pinned(3)?)?.wait()?;
+    let mut table = module.global::<u32>(&stream, "table")?;
+    drop(table.copy_from_pinned(pinned)?);
+    assert_eq!(table.to_vec()?, [11, 12, 13]);
+    table.copy_from_device(&x)?;
+    let event = stream.record()?;
+    other.wait(&event)?;
+    let transfer = x.copy_to_pinned(device.alloc_pinned(3)?)?;
+
+    macro_rules! boxed(($($value:ident)*) => { vec![$(Box::new($value)),*] });
+    Ok(boxed!(device stream other module kernel x graph table event transfer))
+}
+
+fn each_call_fails_in_turn(rig: &Rig) -> Result<()> {
+    for gpu in 0..2 {
+        let mut reported = 0;
+        for nth in 1.. {
+            rig.fail_call(nth);
+            let result = use_everything(gpu).map(drop);
+            if !rig.fail_call(0) {
+                result?;
+                break;
+            }
+            if let Err(error) = result {
+                assert_eq!(error.code(), Some(cuew::CUDA_ERROR_UNKNOWN), "call {nth}: {error}");
+                reported += 1;
+            }
+            rig.assert_clean(&format!("after failing call {nth} on GPU {gpu}"));
+        }
+        assert!(reported > 50, "only {reported} failures were reported");
+
+        // While the stream lives on, a failed copy must not: its memory was only borrowed.
+        let x = open(gpu)?.0.upload(&[1])?;
+        for nth in 1.. {
+            rig.fail_call(nth);
+            let _ = x.to_vec();
+            assert_eq!(rig.pageable_copies(), 0, "after failing call {nth}");
+            if !rig.fail_call(0) {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn any_order_of_drops_keeps_the_callers_context(rig: &Rig) -> Result<()> {
+    let mut random = Random(1);
+    for round in 0..200 {
+        let theirs = (round % 3 < 2).then(|| Device::open(round % 3)?.enter()).transpose()?;
+        let context = current_context();
+        let mut values = use_everything(round % 2)?;
+        while !values.is_empty() {
+            assert_eq!(current_context(), context);
+            values.swap_remove(random.below(values.len()));
+        }
+        assert_eq!(current_context(), context);
+        drop(theirs);
+        rig.assert_clean(&format!("after round {round}"));
+    }
+    Ok(())
+}
+
+/// A buffer, and the value that each of its elements must have.
+type Tracked = (Buffer<u32>, u32);
+
+fn eight_threads_do_random_things(_: &Rig) -> Result<()> {
+    let gpus = [open(0)?, open(0)?, open(1)?, open(1)?];
+    let pool = Mutex::new(Vec::new());
+    let work = |seed| -> Result<()> {
+        let mut random = Random(seed);
+        let _theirs = (seed < 4).then(|| gpus[seed as usize].0.device().enter()).transpose()?;
+        let context = current_context();
+        for _ in 0..1000 {
+            match random_step(&mut random, &gpus, &pool) {
+                Err(error) if error.kind() != ErrorKind::Capturing => return Err(error),
+                _ => assert_eq!(current_context(), context),
+            }
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let threads: Vec<_> = (0..8).map(|seed| scope.spawn(move || work(seed))).collect();
+        threads.into_iter().try_for_each(|thread| thread.join().unwrap())
+    })
+}
+
+/// Buffers pass between threads through `pool`, and any stream may be captured at any time.
+fn random_step(
+    random: &mut Random,
+    gpus: &[(Stream, Function)],
+    pool: &Mutex<Vec<Tracked>>,
+) -> Result<()> {
+    let stream = &gpus[random.below(gpus.len())].0;
+    let pooled = pool.lock().unwrap().pop();
+    let (mut x, mut value) = match pooled {
+        Some(tracked) => tracked,
+        None => (stream.alloc_zeroed(1 + random.below(64))?, 0),
+    };
+    let (device, len) = (x.stream().device().clone(), x.len());
+    match random.below(9) {
+        0 => return Ok(()),
+        1 => assert_eq!(x.to_vec()?, vec![value; len]),
+        2 => assert_eq!(*x.copy_to_pinned(device.alloc_pinned(len)?)?.wait()?, vec![value; len]),
+        3 => {
+            value = random.below(1000) as u32;
+            x.copy_from_device(&x.stream().upload(&vec![value; len])?)?;
+        }
+        4 => {
+            // On a stream of its own, where no other thread's capture can swallow the launch.
+            let (home, kernel) = (x.stream().clone(), &gpus[2 * device.ordinal()].1);
+            x.move_to(&device.stream()?)?;
+            add(kernel, &mut x, 1)?;
+            value += 1;
+            x.move_to(&home)?;
+        }
+        5 => x.move_to(&gpus[2 * device.ordinal() + random.below(2)].0)?,
+        6 => drop(stream.capture(|| Ok(()).inspect(|()| thread::yield_now()))?),
+        7 => stream.synchronize()?,
+        _ => drop(use_everything(device.ordinal())?),
+    }
+    pool.lock().unwrap().push((x, value));
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! Run-time compilation, with NVIDIA's own NVRTC and no GPU.
+#![cfg(target_os = "linux")]
+
+use std::{env, fs};
+
+use cuew_gpu::{Arch, Device, ErrorKind::*, Program};
+use cuew_toolchain::Environment;
+use cuew_toolchain::cuda::Toolkits;
+use fake_driver::Case;
+
+use crate::rig::{Rig, assert_fails};
+
+fn virtualenv() -> std::ffi::OsString {
+    env::var_os("CUEW_TEST_VENV").expect("CUEW_TEST_VENV is not set")
+}
+
+fn with_wheels() -> Case {
+    Case::new().variable("VIRTUAL_ENV", virtualenv())
+}
+
+fn arch(name: &str) -> Arch {
+    name.parse().unwrap()
+}
+
+#[test]
+fn with_no_nvrtc_the_error_says_so() {
+    Case::new().path_variable("CUEW_NVRTC_PATH", ".").run(|_| {
+        assert_fails(Program::new("").compile(&arch("90")), Unavailable, "NVRTC");
+        assert_fails(Program::new("").compile(&arch("gfx90a")), InvalidInput, "gfx90a");
+    });
+}
+
+#[test]
+#[ignore = "needs NVIDIA's wheels: run scripts/test"]
+fn n2_wheels_compile_headers_options_and_templates_with_no_driver() {
+    with_wheels().driver_path(".").run(|_| {
+        let program = Program::new(
+            "#include <cuda_fp16.h>\n#include \"twice.h\"
+             template <class T> __global__ void apply(T *x) { int unused; x[AT] = twice(*x); }",
+        )
+        .header("twice.h", "__device__ __half twice(__half x) { return __hadd(x, x); }")
+        .option("-DAT=21")
+        .name_expression("apply<__half>");
+
+        let ptx = program.compile(&arch("compute_80")).unwrap();
+        let text = String::from_utf8_lossy(ptx.bytes());
+        let entry = format!(".entry {}", ptx.lowered_name("apply<__half>").unwrap());
+        for part in ["add.f16", "+42]", ".target sm_80", &entry] {
+            assert!(text.contains(part), "no {part} in {text}");
+        }
+        assert!(ptx.log().contains("unused"));
+        assert!(program.compile(&arch("90a")).unwrap().bytes().starts_with(b"\x7fELF"));
+    });
+}
+
+#[test]
+#[ignore = "needs NVIDIA's wheels: run scripts/test"]
+fn n3_wheels_newer_than_the_driver_make_a_cubin() {
+    // This fake refuses PTX, and knows only the symbol `add`.
+    Rig::run(with_wheels(), fake_driver::GPU_12_4, |_| {
+        let program = Program::new("extern \"C\" __global__ void add() {}").name_expression("&add");
+        let device = Device::open(1)?;
+        assert_eq!(device.compile(&program)?.function("&add")?.name(), "&add");
+        let ptx = program.compile(&arch("compute_86"))?;
+        assert_fails(device.load_image(&ptx), Driver, "newer than the driver (12.4)");
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs NVIDIA's wheels: run scripts/test"]
+fn n4_wheels_put_the_log_in_the_error() {
+    with_wheels().run(|_| {
+        let compile = |program: Program| program.compile(&arch("80"));
+        let error = compile(Program::new("\nint f( {").file_name("broken.cu")).unwrap_err();
+        assert!(error.log().unwrap().contains("broken.cu(2): error"), "{error}");
+        assert_fails(compile(Program::new("").option("--nonsense")), Compile, "--nonsense");
+        assert_fails(compile(Program::new("").option("-dlto")), Compile, "no code");
+        assert_fails(compile(Program::new("").name_expression("absent")), Compile, "absent");
+        assert_fails(compile(Program::new("a\0")), InvalidInput, "the source has a NUL");
+    });
+}
+
+#[test]
+#[ignore = "needs NVIDIA's wheels: run scripts/test"]
+fn n4_wheels_without_builtins_say_so() {
+    Case::new().path_variable("CUEW_NVRTC_PATH", ".").run(|root| {
+        let toolkits = Toolkits::find(&Environment::empty().with("VIRTUAL_ENV", virtualenv()));
+        let nvrtc = toolkits.iter().next().unwrap().nvrtc().unwrap();
+        fs::copy(nvrtc.path(), root.join("libnvrtc.so.13")).unwrap();
+        assert_fails(Program::new("").compile(&arch("80")), Compile, "libnvrtc-builtins");
+    });
+}
