@@ -9,7 +9,7 @@ extern "C" __global__ void saxpy(float a, const float *x, float *y, size_t n) {
 }"#;
 
 fn main() -> Result<()> {
-    let n = 1_000_003;
+    let n: usize = 1_000_003;
     let host_x: Vec<f32> = (0..n).map(|i| i as f32).collect();
     let host_y: Vec<f32> = host_x.iter().map(|x| x.sin()).collect();
 

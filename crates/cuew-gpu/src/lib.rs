@@ -40,6 +40,7 @@ mod device;
 mod error;
 mod event;
 mod function;
+mod gate;
 mod graph;
 mod grid;
 mod launch;

@@ -24,7 +24,7 @@ impl Memory {
     pub fn allocate(queue: &Queue, bytes: usize) -> Result<(CUdeviceptr, Self)> {
         let pooled = queue.context().has_pools;
         let _current = if pooled { queue.enter_to_queue() } else { queue.context().enter() }?;
-        let _gate = queue.outside_capture("allocate")?;
+        let _gate = queue.briefly_outside_capture("allocate")?;
         let mut address = 0;
         // SAFETY: the stream is valid, and `address` outlives the call.
         let result = unsafe {

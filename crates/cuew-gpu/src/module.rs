@@ -147,12 +147,11 @@ impl Module {
         let error = error
             .during(format_args!("the module has no kernel `{name}`"))
             .with_kind(ErrorKind::NotFound);
-        let error = match self.kernel_names() {
+        match self.kernel_names() {
             Ok(names) if names.is_empty() => error.note("it has no kernels at all"),
             Ok(names) => error.note(format_args!("its kernels are: {}", names.join(", "))),
             Err(_) => error,
-        };
-        error.note("C++ mangles a name unless it is extern \"C\" or given as a name expression")
+        }
     }
 
     /// Needs driver 12.4, and the context to be current.

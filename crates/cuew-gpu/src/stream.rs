@@ -1,14 +1,15 @@
-//! Streams, and the gate that keeps safe work out of a capture.
+//! Streams, and how they keep safe work out of a capture.
 
 use std::mem;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cuew::*;
 
 use crate::context::{Context, Current, RelaxedCapture};
 use crate::error::{call, refuse};
+use crate::gate::{Closed, Gate, Pass};
 use crate::memory::Memory;
 use crate::{Device, Result};
 
@@ -25,9 +26,9 @@ pub(crate) struct Queue {
     needs_context: bool,
     /// False while nothing can have begun a capture, which spares asking the driver.
     capturable: AtomicBool,
-    /// Read by work that must not be captured, from its check to its end, and written by whatever
-    /// can begin a capture. So another thread cannot begin one in between.
-    gate: RwLock<()>,
+    /// Passed by work that must not be captured, from its check to its end, and closed by whatever
+    /// can begin a capture.
+    gate: Gate,
     /// Dropped during a capture, and to be freed after it.
     parked: Mutex<Vec<Memory>>,
 }
@@ -58,7 +59,7 @@ impl Stream {
             owned: owned.into(),
             needs_context: is_null_stream(raw) || !is_recent,
             capturable: false.into(),
-            gate: RwLock::default(),
+            gate: Gate::default(),
             parked: Mutex::default(),
         }))
     }
@@ -139,9 +140,19 @@ impl Queue {
     }
 
     /// Fails during a capture, and else holds any off until the guard is dropped.
+    pub fn outside_capture(&self, action: &str) -> Result<Pass<'_>> {
+        self.pass_gate(action, false)
+    }
+
+    /// The same, for a holder that will not wait for the GPU.
     #[inline]
-    pub fn outside_capture(&self, action: &str) -> Result<RwLockReadGuard<'_, ()>> {
-        let gate = self.gate.read().unwrap_or_else(PoisonError::into_inner);
+    pub fn briefly_outside_capture(&self, action: &str) -> Result<Pass<'_>> {
+        self.pass_gate(action, true)
+    }
+
+    #[inline]
+    fn pass_gate(&self, action: &str, brief: bool) -> Result<Pass<'_>> {
+        let gate = self.gate.pass(brief);
         if self.is_capturing()? {
             refuse!(
                 Capturing,
@@ -152,8 +163,8 @@ impl Queue {
     }
 
     /// To be held by a call that can begin a capture.
-    pub fn open_to_capture(&self) -> RwLockWriteGuard<'_, ()> {
-        let gate = self.gate.write().unwrap_or_else(PoisonError::into_inner);
+    pub fn open_to_capture(&self) -> Closed<'_> {
+        let gate = self.gate.close();
         self.capturable.store(true, Relaxed);
         gate
     }
@@ -190,7 +201,7 @@ impl Queue {
     #[inline]
     pub fn release(&self, memory: Memory) {
         let _current = self.enter_to_queue();
-        let _gate = self.gate.read().unwrap_or_else(PoisonError::into_inner);
+        let _gate = self.gate.pass(matches!(memory, Memory::Pooled(_)));
         if self.is_capturing().unwrap_or(true) {
             self.parked.lock().unwrap_or_else(PoisonError::into_inner).push(memory);
         } else {
