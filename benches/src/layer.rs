@@ -23,15 +23,24 @@ const SMALL: usize = 4 << 10;
 const LARGE: usize = 256 << 20;
 
 /// How a figure is sampled: so many rounds, of so many operations by each rival.
+#[derive(Clone, Copy)]
 struct Plan {
     name: &'static str,
     at_most: Option<f64>,
     rounds: usize,
     batch: u32,
+    /// The other rivals need the context current. cuew-gpu's users often have none, which is dearer.
+    ours_has_context: bool,
+}
+
+impl Plan {
+    fn new(name: &'static str, at_most: Option<f64>, rounds: usize, batch: u32) -> Self {
+        Self { name, at_most, rounds, batch, ours_has_context: false }
+    }
 }
 
 struct Rivals {
-    /// The raw calls use this one too, which rules out luck in the stream's hardware queue.
+    /// Raw launches and copies use it too, which rules out luck in the stream's hardware queue.
     ours: Stream,
     /// With cudarc's defaults, and with its event tracking off.
     cudarc: [Arc<CudaStream>; 2],
@@ -47,9 +56,14 @@ pub fn measure(device: &Device, report: &mut Report) -> Result<()> {
     // An empty pool would give its memory back at each synchronization.
     let _ballast = rivals.ours.alloc_zeroed::<u8>(SMALL)?;
     report.add(rivals.launch()?);
-    report.add(rivals.allocate("allocate and free 4 KiB", Some(1.08), &device.stream()?)?);
-    let shared = "the same, on a stream whose handle other code has";
-    report.add(rivals.allocate(shared, None, &rivals.ours)?);
+    let (raw, ours) = (device.stream()?, device.stream()?);
+    let plan = Plan::new("allocate and free 4 KiB", Some(1.08), 501, 1000);
+    report.add(rivals.allocate(Plan { ours_has_context: true, ..plan }, &raw, &ours)?);
+    let plan = Plan { at_most: None, ..plan };
+    let name = "the same, with no context current for cuew-gpu";
+    report.add(rivals.allocate(Plan { name, ..plan }, &raw, &ours)?);
+    let name = "the same again, on a stream whose handle other code has";
+    report.add(rivals.allocate(Plan { name, ..plan }, &raw, &raw)?);
     report.add(rivals.copy_pageable()?);
     report.add(rivals.copy_pinned()?);
     Ok(())
@@ -74,7 +88,7 @@ impl Rivals {
 
         let name = "launch with three buffers, arguments checked";
         // SAFETY: the kernel takes three addresses, and does nothing.
-        self.compare(Plan { name, at_most: Some(1.02), rounds: 1001, batch: 200 }, |rival| unsafe {
+        self.compare(Plan::new(name, Some(1.02), 1001, 200), |rival| unsafe {
             match rival {
                 Rival::Raw => {
                     let mut args = addresses.each_mut().map(|a| std::ptr::from_mut(a).cast());
@@ -97,10 +111,10 @@ impl Rivals {
         })
     }
 
-    fn allocate(&self, name: &'static str, at_most: Option<f64>, ours: &Stream) -> Result<Figure> {
-        let stream = self.ours.as_raw();
+    fn allocate(&self, plan: Plan, raw: &Stream, ours: &Stream) -> Result<Figure> {
+        let stream = raw.as_raw();
         // SAFETY: the memory is freed once, and never read.
-        self.compare(Plan { name, at_most, rounds: 501, batch: 1000 }, |rival| unsafe {
+        self.compare(plan, |rival| unsafe {
             match rival {
                 Rival::Raw => {
                     let mut address = 0;
@@ -119,7 +133,7 @@ impl Rivals {
         let mut buffer = self.ours.alloc_zeroed::<u8>(LARGE)?;
         let mut theirs = self.for_each_cudarc(|stream| Ok(stream.alloc_zeros::<u8>(LARGE)?))?;
         let name = "upload and download 256 MiB, pageable";
-        self.compare(Plan { name, at_most: Some(1.02), rounds: 31, batch: 1 }, |rival| {
+        self.compare(Plan::new(name, Some(1.02), 31, 1), |rival| {
             match rival {
                 Rival::Raw => self.raw_round_trip(&mut host, &mut buffer)?,
                 Rival::Ours => {
@@ -137,7 +151,7 @@ impl Rivals {
         let mut buffer = self.ours.alloc_zeroed::<u8>(LARGE)?;
         let mut theirs = self.for_each_cudarc(|stream| Ok(stream.alloc_zeros::<u8>(LARGE)?))?;
         let name = "upload and download 256 MiB, pinned";
-        self.compare(Plan { name, at_most: Some(1.02), rounds: 31, batch: 1 }, |rival| {
+        self.compare(Plan::new(name, Some(1.02), 31, 1), |rival| {
             let mut host = slot.take().ok_or("the pinned memory is gone")?;
             match rival {
                 Rival::Raw => self.raw_round_trip(&mut host, &mut buffer)?,
@@ -192,8 +206,7 @@ impl Rivals {
             unsafe {
                 cuCtxSetCurrent(context).result()?;
                 cuCtxSynchronize().result()?;
-                // cuew-gpu's users have no context current, which is its dearer case.
-                if rival == Rival::Ours {
+                if rival == Rival::Ours && !plan.ours_has_context {
                     cuCtxSetCurrent(null_mut()).result()?;
                 }
             }
