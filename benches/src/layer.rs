@@ -29,7 +29,7 @@ struct Plan {
     at_most: Option<f64>,
     rounds: usize,
     batch: u32,
-    /// The other rivals need the context current. cuew-gpu's users often have none, which is dearer.
+    /// The other rivals need the context current. cuew-gpu's users often have none.
     ours_has_context: bool,
 }
 
