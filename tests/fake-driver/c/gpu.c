@@ -10,9 +10,12 @@
 #include <string.h>
 
 #ifdef _WIN32
-#include <windows.h>
 #define EXPORT __declspec(dllexport)
-static SRWLOCK mutex = SRWLOCK_INIT;
+/* Declared here because windows.h has a CONTEXT of its own. */
+__declspec(dllimport) void AcquireSRWLockExclusive(void **);
+__declspec(dllimport) void ReleaseSRWLockExclusive(void **);
+__declspec(dllimport) unsigned long GetCurrentThreadId(void);
+static void *mutex;
 #define lock() AcquireSRWLockExclusive(&mutex)
 #define unlock() ReleaseSRWLockExclusive(&mutex)
 #define thread_id() ((uintptr_t)GetCurrentThreadId())
