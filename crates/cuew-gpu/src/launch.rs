@@ -21,6 +21,7 @@ impl Stream {
     ///   dropped. For a buffer of another stream, this one must [`wait`](Self::wait) for that
     ///   stream's earlier work, the allocation too, and that stream must wait for the kernel before
     ///   the buffer is used there or dropped.
+    /// - If the stream is being captured, the function's module must outlive the capture.
     #[inline]
     pub unsafe fn launch(&self, function: &Function, grid: Grid, args: impl Args) -> Result<()> {
         args.with(|described, values| {

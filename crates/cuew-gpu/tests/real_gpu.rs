@@ -1,8 +1,9 @@
 //! The crate against a real driver, GPU and NVRTC. Every test is ignored by default. Some measure
 //! the device's free memory, so run them with `--ignored --test-threads=1`, as `scripts/gpu-run` does.
 
+use std::process::Command;
 use std::ptr::null_mut;
-use std::thread;
+use std::{fs, thread};
 
 use cuew::*;
 use cuew_gpu::{Arch, Buffer, Device, ErrorKind, Function, Grid, Program, Raw, Result, Stream};
@@ -52,6 +53,23 @@ fn a_hundred_thousand_rounds_leave_memory_level() -> Result<()> {
     let (before, after) = (free_after(1000)?, free_after(100_000)?);
     println!("{before} bytes free before, {after} after");
     assert_eq!(before, after);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU and nvcc"]
+fn a_fatbin_from_nvcc_loads_and_runs() -> Result<()> {
+    let (device, dir) = (Device::open(0)?, tempfile::tempdir().unwrap());
+    fs::write(dir.path().join("k.cu"), SOURCE).unwrap();
+    let mut nvcc = Command::new(cuew_compiler_path().expect("no nvcc"));
+    nvcc.args(["-fatbin", &format!("-arch={}", Arch::sm(device.capability()?)), "k.cu"]);
+    assert!(nvcc.current_dir(&dir).status().unwrap().success());
+    // SAFETY: it is nvcc's whole output.
+    let module = unsafe { device.load_bytes(&fs::read(dir.path().join("k.fatbin")).unwrap()) }?;
+    let stream = device.stream()?;
+    let mut x = stream.upload(&[1, 2])?;
+    add(&stream, &module.function("add")?, &mut x, 5)?;
+    assert_eq!(x.to_vec()?, [6, 7]);
     Ok(())
 }
 
