@@ -133,7 +133,8 @@ impl Rivals {
         let mut buffer = self.ours.alloc_zeroed::<u8>(LARGE)?;
         let mut theirs = self.for_each_cudarc(|stream| Ok(stream.alloc_zeros::<u8>(LARGE)?))?;
         let name = "upload and download 256 MiB, pageable";
-        self.compare(Plan::new(name, Some(1.02), 31, 1), |rival| {
+        // One sample varies by several percent, which is more than the target allows.
+        self.compare(Plan::new(name, Some(1.02), 201, 1), |rival| {
             match rival {
                 Rival::Raw => self.raw_round_trip(&mut host, &mut buffer)?,
                 Rival::Ours => {
