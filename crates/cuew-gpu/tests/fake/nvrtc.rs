@@ -86,7 +86,7 @@ fn n4_wheels_put_the_log_in_the_error() {
 fn n4_wheels_without_builtins_say_so() {
     Case::new().path_variable("CUEW_NVRTC_PATH", ".").run(|root| {
         let toolkits = Toolkits::find(&Environment::empty().with("VIRTUAL_ENV", virtualenv()));
-        let nvrtc = toolkits.iter().next().unwrap().nvrtc_files()[0];
+        let nvrtc = &toolkits.iter().next().unwrap().nvrtc_files()[0];
         fs::copy(nvrtc.path(), root.join("libnvrtc.so.13")).unwrap();
         assert_fails(Program::new("").compile(&arch("80")), Compile, "libnvrtc-builtins");
     });
