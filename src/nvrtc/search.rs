@@ -28,10 +28,10 @@ impl Found {
 #[inline]
 pub fn files_in(dir: &Path) -> Vec<PathBuf> {
     let mut files = NvrtcFile::all_in(dir);
-    for toolkit in Toolkits::find_with(dir, &toolchain::environment()).iter() {
-        if files.is_empty() && toolkit.source() == Source::Explicit {
-            files.extend_from_slice(toolkit.nvrtc_files());
-        }
+    if files.is_empty() {
+        let toolkits = Toolkits::find_with(dir, &toolchain::environment());
+        let named = toolkits.iter().find(|toolkit| toolkit.source() == Source::Explicit);
+        files.extend_from_slice(named.map_or(&[], |toolkit| toolkit.nvrtc_files()));
     }
     ranked(files.iter().map(|file| Found::new(file, false)).collect())
 }
