@@ -85,7 +85,9 @@ pub fn examine_rocm(environment: &Environment) -> Report {
         for ((role, tool), version) in tools.iter().zip(versions) {
             let version = version.join().ok();
             // An enumerator need not have a version.
-            if let (Some(Err(error)), false) = (&version, *role == Role::DeviceEnumerator) {
+            if *role != Role::DeviceEnumerator
+                && let Some(Err(error)) = &version
+            {
                 note(&mut report, error);
             }
             report.rocm.push(RocmTool {
