@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Installs what scripts/test-matrix needs. All but Debian's own packages go under .tools/.
+# Installs what scripts/test-matrix needs. All but Debian's own packages go under target/tools/.
 
 # need_packages WHAT PACKAGE...: installs those Debian packages that are missing.
 need_packages() {
@@ -12,7 +12,7 @@ need_packages() {
     [ ${#missing[@]} = 0 ] || install_packages "$what" "your system's equivalent" "${missing[@]}"
 }
 
-# need_conda NAME ARGUMENT...: a conda-forge prefix in .tools/NAME.
+# need_conda NAME ARGUMENT...: a conda-forge prefix in target/tools/NAME.
 need_conda() {
     provide "$tools/$1" "$*" create_conda_prefix "${@:2}"
 }
@@ -25,7 +25,7 @@ create_conda_prefix() {
         --channel conda-forge --override-channels "${specs[@]}" >/dev/null
 }
 
-# need_unpacked NAME COMPONENT PACKAGE...: Debian packages unpacked into .tools/NAME, not installed.
+# need_unpacked NAME COMPONENT PACKAGE...: Debian packages unpacked into target/tools/NAME, not installed.
 need_unpacked() {
     provide "$tools/$1" "$*" unpack_debs "${@:2}"
 }
@@ -45,7 +45,7 @@ unpack_debs() {
     rm -r "$work"
 }
 
-# Gathers NVIDIA's libraries in .tools/drivers, a folder for each.
+# Gathers NVIDIA's libraries in target/tools/drivers, a folder for each.
 need_real_drivers() {
     need_unpacked nvidia/11.4 non-free libnvidia-tesla-470-cuda1
     need_unpacked nvidia/12.2 non-free libcuda1

@@ -4,7 +4,8 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 
-tools=$PWD/.tools
+# Cargo walks the rest of the package, and would follow Wine's link to the root directory.
+tools=$PWD/target/tools
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
