@@ -60,6 +60,7 @@ mod driver;
 mod error;
 mod function;
 mod init_error;
+mod kernel;
 mod loader;
 mod missing;
 pub mod nvrtc;
@@ -69,11 +70,14 @@ mod singleton;
 mod slot;
 mod toolchain;
 
-pub use cuew_toolchain::Version;
+pub use cuew_toolchain::{Arch, Version};
 pub use driver::Driver;
 pub use error::Error;
 pub use function::Function;
 pub use init_error::{Candidate, InitError, Rejection};
+#[doc(hidden)]
+pub use kernel::__kernels;
+pub use kernel::{ImageKind, Kernel, KernelImage, Misfit, NoImageError};
 pub use loader::{Loader, cuew_init};
 pub use missing::{MissingSymbol, last_missing_symbol};
 pub use nvrtc::error::NvrtcError;

@@ -43,6 +43,8 @@ pub enum ErrorKind {
     WrongOwner,
     /// The stream is being captured, and this cannot be.
     Capturing,
+    /// No image of an embedded kernel loads on this GPU and driver, or it was not built.
+    NoImage,
 }
 
 impl Error {
@@ -59,6 +61,18 @@ impl Error {
         };
         let mut this = Self::new(kind, format_args!("{call}: {error}"));
         this.0.code = Some(error.code());
+        this
+    }
+
+    /// Lists why each image was refused, and takes its code and log from the first that has one.
+    #[cold]
+    pub(crate) fn all_refused(kernel: &str, errors: Vec<Self>) -> Self {
+        let mut this = Self::new(ErrorKind::NoImage, format_args!("no image of `{kernel}` loads"));
+        for Self(error) in errors {
+            this = this.note(format_args!("  {}", error.message.replace('\n', "\n    ")));
+            this.0.code = this.0.code.or(error.code);
+            this.0.log = this.0.log.or(error.log);
+        }
         this
     }
 
@@ -124,6 +138,12 @@ impl From<cuew::Error> for Error {
 impl From<cuew::InitError> for Error {
     fn from(error: cuew::InitError) -> Self {
         Self::new(ErrorKind::Unavailable, error)
+    }
+}
+
+impl From<cuew::NoImageError> for Error {
+    fn from(error: cuew::NoImageError) -> Self {
+        Self::new(ErrorKind::NoImage, error)
     }
 }
 

@@ -22,6 +22,7 @@ struct Loaded {
     device: Device,
     /// Each name expression, and its symbol.
     lowered_names: Vec<(String, String)>,
+    image: Option<&'static KernelImage>,
 }
 
 // SAFETY: the driver lets any number of threads use a module.
@@ -30,6 +31,27 @@ unsafe impl Send for Loaded {}
 unsafe impl Sync for Loaded {}
 
 impl Device {
+    /// Loads the best image of a kernel from `cuew::include_kernels!` or, if the driver refuses
+    /// that, the next. If none loads, the error lists each image and why.
+    pub fn load(&self, kernel: &Kernel) -> Result<Module> {
+        let (capability, driver) = (self.capability()?, cuew_init()?.version());
+        let mut refusals = Vec::new();
+        for image in kernel.images_for(capability, driver)? {
+            // SAFETY: a `Kernel` holds what a compiler wrote, aligned and with its NUL.
+            match unsafe { Module::load(self, image.bytes(), Vec::new(), Some(image)) } {
+                Ok(module) => return Ok(module),
+                // No other image would fare better.
+                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                Err(error) => refusals.push(error.during(image)),
+            }
+        }
+        let misfits = kernel.images().iter().filter_map(|image| {
+            Some(format!("  {image}: {}", image.check(capability, driver).err()?))
+        });
+        let error = Error::all_refused(kernel.name(), refusals);
+        Err(misfits.fold(error, Error::note))
+    }
+
     /// Compiles a program for this device with NVRTC, and loads it. That makes a cubin, which also
     /// suits a driver some minor versions older than NVRTC, or PTX if NVRTC predates the device.
     pub fn compile(&self, program: &Program) -> Result<Module> {
@@ -39,7 +61,7 @@ impl Device {
     /// Loads what NVRTC compiled.
     pub fn load_image(&self, image: &Image) -> Result<Module> {
         // SAFETY: only NVRTC makes an `Image`.
-        let module = unsafe { Module::load(self, image.bytes(), image.lowered_names.clone()) };
+        let module = unsafe { Module::load_copy(self, image.bytes(), image.lowered_names.clone()) };
         module.map_err(|error| {
             let error = error.during(format_args!("loading code for {}", image.arch()));
             match (cuew_init(), cuew_init_nvrtc()) {
@@ -59,22 +81,34 @@ impl Device {
     /// A cubin or fatbin must be whole and well-formed: the driver trusts the sizes in it.
     pub unsafe fn load_bytes(&self, bytes: &[u8]) -> Result<Module> {
         // SAFETY: the caller vouches for them.
-        unsafe { Module::load(self, bytes, Vec::new()) }
+        unsafe { Module::load_copy(self, bytes, Vec::new()) }
     }
 }
 
 impl Module {
     /// # Safety
     /// As for [`Device::load_bytes`].
-    unsafe fn load(
+    unsafe fn load_copy(
         device: &Device,
         bytes: &[u8],
         lowered_names: Vec<(String, String)>,
     ) -> Result<Self> {
         // Aligned for a binary's headers, and ending in NUL for PTX.
-        let mut image = vec![0_u128; bytes.len() / size_of::<u128>() + 1];
-        bytemuck::cast_slice_mut(&mut image)[..bytes.len()].copy_from_slice(bytes);
+        let mut copy = vec![0_u128; bytes.len() / size_of::<u128>() + 1];
+        let copy = bytemuck::cast_slice_mut(&mut copy);
+        copy[..bytes.len()].copy_from_slice(bytes);
+        // SAFETY: the caller vouches for the content.
+        unsafe { Self::load(device, copy, lowered_names, None) }
+    }
 
+    /// # Safety
+    /// `bytes` must be a whole, aligned binary, or text that ends in NUL.
+    unsafe fn load(
+        device: &Device,
+        bytes: &[u8],
+        lowered_names: Vec<(String, String)>,
+        image: Option<&'static KernelImage>,
+    ) -> Result<Self> {
         let mut log = vec![0_u8; LOG_BYTES];
         let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values: [*mut c_void; 2] =
@@ -83,9 +117,9 @@ impl Module {
         let _current = device.0.enter()?;
         let mut raw = null_mut();
         // SAFETY: the caller vouches for the image, which the driver copies. The log has that size.
-        unsafe { call!(cuModuleLoadDataEx(&mut raw, image.as_ptr().cast(), 2, options, values)) }
+        unsafe { call!(cuModuleLoadDataEx(&mut raw, bytes.as_ptr().cast(), 2, options, values)) }
             .map_err(|error| error.with_log(&text_before_nul(&log)))?;
-        Ok(Self(Arc::new(Loaded { raw, device: device.clone(), lowered_names })))
+        Ok(Self(Arc::new(Loaded { raw, device: device.clone(), lowered_names, image })))
     }
 
     /// A kernel, by its symbol or by a [name expression](Program::name_expression).
@@ -115,9 +149,7 @@ impl Module {
         // SAFETY: the module is valid, and the rest outlives the call.
         unsafe { call!(cuModuleGetGlobal(&mut address, &mut bytes, self.0.raw, symbol.as_ptr())) }
             .map_err(|error| match error.code() {
-                Some(CUDA_ERROR_NOT_FOUND) => error
-                    .during(format_args!("the module has no global `{name}`"))
-                    .with_kind(ErrorKind::NotFound),
+                Some(CUDA_ERROR_NOT_FOUND) => self.lacks("global", name, error),
                 _ => error,
             })?;
         let size = size_of::<T>();
@@ -133,6 +165,11 @@ impl Module {
         &self.0.device
     }
 
+    /// The image that [`Device::load`] chose, if the module came from there.
+    pub fn image(&self) -> Option<&'static KernelImage> {
+        self.0.image
+    }
+
     /// The handle.
     pub fn as_raw(&self) -> CUmodule {
         self.0.raw
@@ -143,10 +180,16 @@ impl Module {
         c_string(lowered.map_or(name, |(_, symbol)| symbol), "the name")
     }
 
+    /// Names the image, since code under `__CUDA_ARCH__` is in some and not in others.
+    fn lacks(&self, what: &str, name: &str, error: Error) -> Error {
+        let image = self.0.image.map(|image| format!(", loaded from the {image},"));
+        error
+            .during(format_args!("the module{} has no {what} `{name}`", image.unwrap_or_default()))
+            .with_kind(ErrorKind::NotFound)
+    }
+
     fn no_such_kernel(&self, name: &str, error: Error) -> Error {
-        let error = error
-            .during(format_args!("the module has no kernel `{name}`"))
-            .with_kind(ErrorKind::NotFound);
+        let error = self.lacks("kernel", name, error);
         match self.kernel_names() {
             Ok(names) if names.is_empty() => error.note("it has no kernels at all"),
             Ok(names) => error.note(format_args!("its kernels are: {}", names.join(", "))),

@@ -84,8 +84,9 @@ impl Environment {
     }
 
     /// A variable's value, without what `set NAME="..."` or a file with CRLF leaves around it.
+    /// An empty one is `None`.
     #[inline]
-    fn value(&self, name: &str) -> Option<&OsStr> {
+    pub fn value(&self, name: &str) -> Option<&OsStr> {
         let is_it = |key: &OsStr| key == name || (self.windows && key.eq_ignore_ascii_case(name));
         let (_, value) = self.variables.iter().rfind(|(key, _)| is_it(key))?;
         let value = value.to_str().map_or(&**value, |text| unquote(text).as_ref());
@@ -156,7 +157,7 @@ impl Environment {
 
     /// What somebody wrote for a program: a bare name is on `PATH`, and anything else is a path.
     #[inline]
-    pub(crate) fn named_tool(&self, name: &Path) -> Option<Tool> {
+    pub fn named_tool(&self, name: &Path) -> Option<Tool> {
         if files::is_bare(name) { self.which(name.to_str()?) } else { self.tool_at(name) }
     }
 }

@@ -16,6 +16,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{Arch, ArchKind, Environment, Error, Source, Tool, Version, files};
 
+const FOLDER_VARIABLES: [&str; 2] = ["ROCM_PATH", "HIP_PATH"];
+
 const BIN_DIRS: [&[&str]; 5] =
     [&["bin"], &["llvm", "bin"], &["lib", "llvm", "bin"], &["hip", "bin"], &[]];
 
@@ -130,10 +132,15 @@ pub struct Rocm {
 }
 
 impl Rocm {
+    /// The variables that can change which tool is found, for a build script to tell cargo of.
+    pub fn variables() -> impl Iterator<Item = &'static str> {
+        FOLDER_VARIABLES.into_iter().chain(["PATH"])
+    }
+
     /// Lists the places. No tool is run.
     pub fn new(environment: &Environment) -> Self {
         let (mut folders, mut error) = (Vec::new(), None);
-        for name in ["ROCM_PATH", "HIP_PATH"] {
+        for name in FOLDER_VARIABLES {
             let (listed, source) = (environment.paths(name), Source::Variable(name));
             if folders.is_empty() && !listed.is_empty() && !listed.iter().any(|dir| dir.is_dir()) {
                 error.get_or_insert(Error::not_there("ROCm folder", &listed[0], source));

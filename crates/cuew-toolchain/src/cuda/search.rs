@@ -27,6 +27,12 @@ pub struct Toolkits {
 }
 
 impl Toolkits {
+    /// The variables that can change which toolkit is found, for a build script to tell cargo of.
+    #[inline]
+    pub fn variables() -> impl Iterator<Item = &'static str> {
+        ["NVCC", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH"].into_iter().chain(ROOT_VARIABLES)
+    }
+
     /// Searches the machine. No tool is run.
     #[inline]
     pub fn find(environment: &Environment) -> Self {

@@ -140,6 +140,13 @@ impl Toolkit {
         self.include_dirs.iter().map(|dir| dir.join(name)).find(|path| path.is_file())
     }
 
+    /// One of its libraries by its file name, such as `libcudart_static.a` or `cudart_static.lib`.
+    #[inline]
+    pub fn library(&self, name: &str) -> Option<PathBuf> {
+        let dirs = library_dirs(&self.root, &self.environment).chain(dirs(&self.root, &["lib/x64"]));
+        dirs.map(|dir| dir.join(name)).find(|path| path.is_file())
+    }
+
     /// Its run-time compilers, newest first. A directory can hold one of each major version.
     #[inline]
     pub fn nvrtc_files(&self) -> &[NvrtcFile] {

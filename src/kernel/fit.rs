@@ -1,0 +1,107 @@
+//! Which image runs on which GPU and driver, and which is best.
+
+use std::fmt;
+
+use cuew_toolchain::{ArchKind, ArchSuffix};
+
+use super::KernelImage;
+use crate::{Arch, Version};
+
+/// Why a [`KernelImage`] does not suit a GPU and a driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Misfit {
+    /// It is for AMD or Apple.
+    OtherVendor,
+    /// It is for later GPUs.
+    OldGpu,
+    /// It is machine code for an earlier generation.
+    OtherGeneration,
+    /// Its target ends in `a`, and is another capability.
+    OtherCapability,
+    /// Its target ends in `f`, and is of another family.
+    OtherFamily,
+    /// It suits the GPU, but not the driver.
+    #[non_exhaustive]
+    OldDriver {
+        /// The first driver that can load it.
+        needs: Version,
+    },
+}
+
+/// Greater is better: the sort of code, then the target, then how narrow that is.
+pub(super) type Rank = (Code, Version, Option<ArchSuffix>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Code {
+    /// NVIDIA does not promise that machine code crosses to or from a Tegra.
+    Unpromised,
+    Ptx,
+    Machine,
+}
+
+/// The rank of the image's best target; else the reason of the one that came closest.
+#[inline]
+pub(super) fn rank(image: &KernelImage, gpu: Version, driver: Version) -> Result<Rank, Misfit> {
+    let mut outcome = Err(Misfit::OtherVendor);
+    for arch in image.arches() {
+        let this = rank_on_gpu(&arch, gpu).and_then(|rank| {
+            let needs = match image.ptx_version().filter(|_| arch.kind() == ArchKind::Compute) {
+                Some(ptx) => first_driver_for_ptx(ptx),
+                None => Version::new(image.toolkit().major(), 0),
+            };
+            if driver < needs { Err(Misfit::OldDriver { needs }) } else { Ok(rank) }
+        });
+        outcome = match (outcome, this) {
+            (Ok(best), Ok(rank)) => Ok(Rank::max(best, rank)),
+            (Ok(rank), Err(_)) | (Err(_), Ok(rank)) => Ok(rank),
+            (Err(closer @ Misfit::OldDriver { .. }), Err(_)) | (_, Err(closer)) => Err(closer),
+        };
+    }
+    outcome
+}
+
+#[inline]
+fn rank_on_gpu(arch: &Arch, gpu: Version) -> Result<Rank, Misfit> {
+    let target = arch.capability().ok_or(Misfit::OtherVendor)?;
+    let is_ptx = arch.kind() == ArchKind::Compute;
+    let same_major = target.major() == gpu.major();
+    let crosses_tegra = target != gpu && (is_tegra(target) || is_tegra(gpu));
+    let code = match arch.suffix() {
+        Some(ArchSuffix::Specific) if gpu != target => Err(Misfit::OtherCapability),
+        _ if gpu < target => Err(Misfit::OldGpu),
+        Some(ArchSuffix::Family) if !same_major || crosses_tegra => Err(Misfit::OtherFamily),
+        _ if is_ptx => Ok(Code::Ptx),
+        _ if !same_major => Err(Misfit::OtherGeneration),
+        _ if crosses_tegra => Ok(Code::Unpromised),
+        _ => Ok(Code::Machine),
+    };
+    Ok((code?, target, arch.suffix()))
+}
+
+/// CUDA 13 renamed 10.1 to 11.0.
+#[inline]
+fn is_tegra(gpu: Version) -> bool {
+    matches!((gpu.major(), gpu.minor()), (3, 2) | (5, 3) | (6 | 7, 2) | (8, 7) | (10, 1) | (11, 0))
+}
+
+/// PTX 7.n came with CUDA 11.n, and so on, but CUDA 12.6 brought no new PTX.
+#[inline]
+fn first_driver_for_ptx(ptx: Version) -> Version {
+    let skipped = u32::from(ptx.major() == 8 && ptx.minor() > 5);
+    Version::new(ptx.major().saturating_add(4), ptx.minor().saturating_add(skipped))
+}
+
+impl fmt::Display for Misfit {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OtherVendor => "not for NVIDIA's GPUs",
+            Self::OldGpu => "needs a later GPU",
+            Self::OtherGeneration => "machine code for an earlier generation",
+            Self::OtherCapability => "runs on that one capability only",
+            Self::OtherFamily => "runs on that one family of GPUs only",
+            Self::OldDriver { needs } => return write!(f, "needs driver {needs} or later"),
+        })
+    }
+}

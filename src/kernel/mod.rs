@@ -1,0 +1,168 @@
+//! Kernels that a build script compiled and the program carries.
+
+mod fit;
+mod image;
+
+use std::fmt;
+
+pub use fit::Misfit;
+pub use image::{ImageKind, KernelImage};
+
+use crate::Version;
+
+/// Declares a `pub static` [`Kernel`] for each source file that `cuew-build` compiled under this
+/// name, and `pub fn all()`, which lists them. Give each use a module of its own.
+///
+/// ```ignore
+/// // build.rs: cuew_build::Build::cuda().dir("kernels").compile("kernels")?;
+/// mod kernels {
+///     cuew::include_kernels!("kernels");
+/// }
+/// println!("{:?}", kernels::SAXPY.images()); // from kernels/saxpy.cu
+/// ```
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal) => {
+        use $crate::__kernels as __cuew;
+        ::core::include!(::core::env!(
+            ::core::concat!("CUEW_KERNELS_", $name),
+            "no kernels have this name: call `cuew_build::Build::compile` with it in build.rs"
+        ));
+    };
+}
+
+/// What `cuew-build` writes calls to. The two crates may be of different releases, so this is as
+/// fixed as the public API. Nothing else may call it: a [`Kernel`] is trusted to be a compiler's work.
+#[doc(hidden)]
+pub mod __kernels {
+    pub use super::image::{Aligned, image};
+    pub use super::{ImageKind, Kernel};
+
+    #[inline]
+    pub const fn kernel(name: &'static str, images: &'static [super::KernelImage]) -> Kernel {
+        Kernel { name, images, not_built: None }
+    }
+
+    #[inline]
+    pub const fn not_built(name: &'static str, why: &'static str) -> Kernel {
+        Kernel { name, images: &[], not_built: Some(why) }
+    }
+}
+
+/// One source file, or several that were linked, compiled for each target. It comes from
+/// [`include_kernels!`].
+#[derive(Debug)]
+pub struct Kernel {
+    name: &'static str,
+    images: &'static [KernelImage],
+    not_built: Option<&'static str>,
+}
+
+impl Kernel {
+    /// The source file's stem or, for linked files, the name that they were compiled under.
+    #[inline]
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Every image. There is none if the kernels were optional and the compiler was absent.
+    #[inline]
+    pub fn images(&self) -> &'static [KernelImage] {
+        self.images
+    }
+
+    /// The images that suit an NVIDIA GPU of this compute capability and a driver of this version,
+    /// best first. There is at least one. Load the first, and the next if the driver refuses it.
+    ///
+    /// Machine code comes before PTX, which the driver has to compile, and a later target before an
+    /// earlier one. This asks nothing of the machine.
+    ///
+    /// ```
+    /// use cuew::*;
+    ///
+    /// /// Needs a current context.
+    /// fn load(kernel: &Kernel, gpu: Version) -> Result<CUmodule, Box<dyn std::error::Error>> {
+    ///     let mut module = std::ptr::null_mut();
+    ///     for image in kernel.images_for(gpu, cuew_init()?.version())? {
+    ///         // SAFETY: the image is whole, and `module` outlives the call.
+    ///         if unsafe { cuModuleLoadData(&mut module, image.bytes().as_ptr().cast()) } == CUDA_SUCCESS {
+    ///             return Ok(module);
+    ///         }
+    ///     }
+    ///     Err("the driver refused every image".into())
+    /// }
+    /// ```
+    #[inline]
+    pub fn images_for(
+        &self,
+        capability: Version,
+        driver: Version,
+    ) -> Result<Vec<&'static KernelImage>, NoImageError> {
+        let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
+        for image in self.images {
+            match fit::rank(image, capability, driver) {
+                Ok(rank) => fitting.push((rank, image)),
+                Err(misfit) => misfits.push((image, misfit)),
+            }
+        }
+        if fitting.is_empty() {
+            let Self { name, not_built, .. } = *self;
+            return Err(NoImageError { name, not_built, capability, driver, misfits });
+        }
+        fitting.sort_by(|(a, _), (b, _)| b.cmp(a));
+        Ok(fitting.into_iter().map(|(_, image)| image).collect())
+    }
+}
+
+/// No image of a [`Kernel`] suits the GPU and the driver. It prints each image with its reason,
+/// and what to do.
+#[derive(Clone)]
+pub struct NoImageError {
+    name: &'static str,
+    not_built: Option<&'static str>,
+    capability: Version,
+    driver: Version,
+    misfits: Vec<(&'static KernelImage, Misfit)>,
+}
+
+impl NoImageError {
+    /// Each image, and why it will not do. There is none if the kernel was not built.
+    #[inline]
+    pub fn misfits(&self) -> &[(&'static KernelImage, Misfit)] {
+        &self.misfits
+    }
+}
+
+impl fmt::Display for NoImageError {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, capability, driver, .. } = self;
+        if let Some(why) = self.not_built {
+            return write!(f, "this program was built without its kernel `{name}`: {why}");
+        }
+        write!(f, "no image of `{name}` suits a GPU of capability {capability}, driver {driver}")?;
+        let mut enough = None;
+        for (image, misfit) in &self.misfits {
+            write!(f, "\n  {image}: {misfit}")?;
+            if let Misfit::OldDriver { needs } = *misfit {
+                enough = Some(needs.min(enough.unwrap_or(needs)));
+            }
+        }
+        match enough {
+            Some(version) => write!(
+                f,
+                "\nupdate the NVIDIA driver to one for CUDA {version}, or build with an older toolkit"
+            ),
+            None => write!(f, "\nbuild it for this GPU, as with CUEW_ARCHS={capability}"),
+        }
+    }
+}
+
+impl fmt::Debug for NoImageError {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for NoImageError {}
