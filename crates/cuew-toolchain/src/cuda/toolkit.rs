@@ -143,7 +143,8 @@ impl Toolkit {
     /// One of its libraries by its file name, such as `libcudart_static.a` or `cudart_static.lib`.
     #[inline]
     pub fn library(&self, name: &str) -> Option<PathBuf> {
-        let dirs = library_dirs(&self.root, &self.environment).chain(dirs(&self.root, &["lib/x64"]));
+        let dirs =
+            library_dirs(&self.root, &self.environment).chain(dirs(&self.root, &["lib/x64"]));
         dirs.map(|dir| dir.join(name)).find(|path| path.is_file())
     }
 

@@ -1,0 +1,313 @@
+//! The settings of a build.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use crate::cargo::Cargo;
+use crate::defines::Define;
+use crate::session::Session;
+use crate::{Arch, ErrorKind, Result, Summary, cpp, cuda, hip, metal, output, targets};
+
+/// What to compile, and how. Its methods follow those of the `cc` crate. Relative paths start at
+/// the package's root.
+///
+/// ```no_run
+/// let summary = cuew_build::Build::cuda()
+///     .dir("kernels")
+///     .exclude("*_test.cu")
+///     .arches(["75", "80", "90"])
+///     .file_arches("kernels/wgmma.cu", ["90a"])
+///     .define("TILE", "32")
+///     .define_for("90", "TILE", "64")
+///     .flag("--use_fast_math")
+///     .compile("kernels")?;
+/// println!("cargo::warning=compiled {:?}", summary.compiled);
+/// # Ok::<(), cuew_build::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Build(Settings);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settings {
+    pub kind: Kind,
+    pub output: Output,
+    pub files: Vec<PathBuf>,
+    pub dirs: Vec<PathBuf>,
+    pub exclusions: Vec<PathBuf>,
+    pub includes: Vec<PathBuf>,
+    pub headers: Vec<(String, String)>,
+    pub dependencies: Vec<PathBuf>,
+    pub defines: Vec<Define>,
+    pub flags: Vec<String>,
+    pub std: Option<String>,
+    pub opt_level: Option<u32>,
+    pub debug: bool,
+    pub arches: String,
+    pub file_arches: Vec<(PathBuf, String)>,
+    /// Empty for no PTX.
+    pub ptx_arches: Option<String>,
+    pub compiler: Option<PathBuf>,
+    pub host_compiler: Option<PathBuf>,
+    pub out_dir: Option<PathBuf>,
+    pub optional: bool,
+    pub uncompressed: bool,
+    pub uncached: bool,
+    pub silent: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    #[default]
+    Cuda,
+    Hip,
+    Metal,
+    Cpp,
+}
+
+/// What a [`Build`] makes of its sources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output {
+    /// A kernel for each file, with an image for each target. For CUDA those are cubins, and PTX as
+    /// the fallback.
+    #[default]
+    Images,
+    /// CUDA: the same with PTX alone, as text.
+    Ptx,
+    /// CUDA and Metal: one kernel with one image, a fatbin or a Metal library, whose files may call
+    /// each other. It takes the name given to [`Build::compile`].
+    Linked,
+    /// CUDA and C++: a static library that is linked into the crate, for files with `<<<>>>`
+    /// launchers. For CUDA that also links NVIDIA's static CUDA runtime, cudart, into the program.
+    StaticLibrary,
+}
+
+impl Build {
+    /// For `.cu` files, through nvcc.
+    pub fn cuda() -> Self {
+        Self(Settings { kind: Kind::Cuda, ..Settings::default() })
+    }
+
+    /// For `.hip` and `.cu` files, through amdclang++ or hipcc: a code object for each `gfx` target.
+    pub fn hip() -> Self {
+        Self(Settings { kind: Kind::Hip, ..Settings::default() })
+    }
+
+    /// For `.metal` files, through `xcrun`, with the SDK of cargo's target.
+    pub fn metal() -> Self {
+        Self(Settings { kind: Kind::Metal, ..Settings::default() })
+    }
+
+    /// For `.cpp`, `.cc` and `.cxx` files, and any that [`file`](Self::file) names, through the `cc`
+    /// crate's compiler: a static library that holds the CPU version of the kernels.
+    pub fn cpp() -> Self {
+        Self(Settings { kind: Kind::Cpp, output: Output::StaticLibrary, ..Settings::default() })
+    }
+
+    fn set(&mut self, change: impl FnOnce(&mut Settings)) -> &mut Self {
+        change(&mut self.0);
+        self
+    }
+
+    /// Adds a source file, whatever its extension.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.files([path])
+    }
+
+    /// Adds source files.
+    pub fn files(&mut self, paths: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        self.set(|s| s.files.extend(paths.into_iter().map(|path| path.as_ref().to_owned())))
+    }
+
+    /// Adds the sources in a directory and below it, except hidden ones.
+    pub fn dir(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|s| s.dirs.push(path.as_ref().to_owned()))
+    }
+
+    /// Leaves a file or a directory out of what [`dir`](Self::dir) finds. Give its path, or the end
+    /// of that; `*` stands for any part of a name.
+    pub fn exclude(&mut self, pattern: impl AsRef<Path>) -> &mut Self {
+        self.set(|s| s.exclusions.push(pattern.as_ref().to_owned()))
+    }
+
+    /// Adds a directory to search for headers.
+    pub fn include(&mut self, dir: impl AsRef<Path>) -> &mut Self {
+        self.includes([dir])
+    }
+
+    /// Adds directories to search for headers.
+    pub fn includes(&mut self, dirs: impl IntoIterator<Item: AsRef<Path>>) -> &mut Self {
+        self.set(|s| s.includes.extend(dirs.into_iter().map(|dir| dir.as_ref().to_owned())))
+    }
+
+    /// Adds a header that is not a file, for sources to `#include` by this name.
+    pub fn header(&mut self, name: &str, text: impl Into<String>) -> &mut Self {
+        self.set(|s| s.headers.push((name.to_owned(), text.into())))
+    }
+
+    /// Adds a file or a directory that affects the result, and that no source includes.
+    pub fn dependency(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|s| s.dependencies.push(path.as_ref().to_owned()))
+    }
+
+    /// Defines a macro. Its value reaches the preprocessor as written, with no need for quoting.
+    pub fn define<'a>(&mut self, name: &str, value: impl Into<Option<&'a str>>) -> &mut Self {
+        self.add_define(None, name, value.into())
+    }
+
+    /// Defines a macro for one target and its PTX, in place of any [`define`](Self::define) of it.
+    pub fn define_for<'a>(
+        &mut self,
+        arch: impl Display,
+        name: &str,
+        value: impl Into<Option<&'a str>>,
+    ) -> &mut Self {
+        self.add_define(Some(arch.to_string()), name, value.into())
+    }
+
+    fn add_define(&mut self, arches: Option<String>, name: &str, value: Option<&str>) -> &mut Self {
+        let (name, value) = (name.to_owned(), value.map(str::to_owned));
+        self.set(|s| s.defines.push(Define { arches, name, value }))
+    }
+
+    /// Adds one argument for the compiler, as it is.
+    pub fn flag(&mut self, flag: impl AsRef<str>) -> &mut Self {
+        self.flags([flag])
+    }
+
+    /// Adds arguments for the compiler.
+    pub fn flags(&mut self, flags: impl IntoIterator<Item: AsRef<str>>) -> &mut Self {
+        self.set(|s| s.flags.extend(flags.into_iter().map(|flag| flag.as_ref().to_owned())))
+    }
+
+    /// Sets the language standard. The default is `c++17`; for Metal, the compiler's own.
+    pub fn std(&mut self, std: &str) -> &mut Self {
+        self.set(|s| s.std = Some(std.trim().to_lowercase()))
+    }
+
+    /// Sets the optimisation level, 0 to 3. By default GPU code is fully optimised in every cargo
+    /// profile, and CPU code follows the profile.
+    pub fn opt_level(&mut self, level: u32) -> &mut Self {
+        self.set(|s| s.opt_level = Some(level))
+    }
+
+    /// Compiles GPU code for a debugger, which for CUDA is `-G` and many times slower. It is off in
+    /// every cargo profile.
+    pub fn debug(&mut self, debug: bool) -> &mut Self {
+        self.set(|s| s.debug = debug)
+    }
+
+    /// Adds targets, such as `80`, `9.0a`, `8.6+PTX` or `gfx90a`; or `all`, `all-major` or `native`.
+    /// `CUEW_ARCHS` overrides them. With neither, `CUDAARCHS`, `CUDA_COMPUTE_CAP` or `GPU_ARCH` give
+    /// them, and else they are one for each generation from 7.5 up, and 8.9.
+    pub fn arches(&mut self, arches: impl IntoIterator<Item: Display>) -> &mut Self {
+        self.set(|s| s.arches += &list(arches))
+    }
+
+    /// Adds a source file with targets of its own, which nothing overrides.
+    pub fn file_arches(
+        &mut self,
+        path: impl AsRef<Path>,
+        arches: impl IntoIterator<Item: Display>,
+    ) -> &mut Self {
+        self.set(|s| s.file_arches.push((path.as_ref().to_owned(), list(arches))))
+    }
+
+    /// Sets the targets of the fallback PTX. The default is the lowest and the highest target that
+    /// has no suffix. A list of targets that names PTX itself, as `8.6+PTX` does, overrides this.
+    pub fn ptx_arches(&mut self, arches: impl IntoIterator<Item: Display>) -> &mut Self {
+        self.set(|s| s.ptx_arches = Some(list(arches)))
+    }
+
+    /// Leaves out the fallback PTX, so that GPUs later than the targets cannot run the kernels.
+    pub fn no_ptx(&mut self) -> &mut Self {
+        self.set(|s| s.ptx_arches = Some(String::new()))
+    }
+
+    /// Sets what to make. The default is [`Output::Images`]; for C++, a static library.
+    pub fn output(&mut self, output: Output) -> &mut Self {
+        self.set(|s| s.output = output)
+    }
+
+    /// Whether CUDA images are compressed, as they are by default. The driver opens them itself.
+    pub fn compress(&mut self, compress: bool) -> &mut Self {
+        self.set(|s| s.uncompressed = !compress)
+    }
+
+    /// Sets nvcc, the HIP compiler, xcrun or the C++ compiler, in place of the search for it.
+    pub fn compiler(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|s| s.compiler = Some(path.as_ref().to_owned()))
+    }
+
+    /// Sets the C++ compiler that nvcc uses, unless `NVCC_CCBIN` does. The default is the `cc`
+    /// crate's.
+    pub fn host_compiler(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.set(|s| s.host_compiler = Some(path.as_ref().to_owned()))
+    }
+
+    /// Lets the build succeed where no compiler is installed, as it always does on docs.rs. The
+    /// kernels then have no images, and loading one says why.
+    pub fn optional(&mut self, optional: bool) -> &mut Self {
+        self.set(|s| s.optional = optional)
+    }
+
+    /// Whether to use the user's [`Cache`](crate::Cache), as by default. Without it, results are
+    /// kept only in the output directory.
+    pub fn cache(&mut self, cache: bool) -> &mut Self {
+        self.set(|s| s.uncached = !cache)
+    }
+
+    /// Sets the directory in which to make `NAME.cuew/`. The default is cargo's `OUT_DIR`.
+    pub fn out_dir(&mut self, dir: impl AsRef<Path>) -> &mut Self {
+        self.set(|s| s.out_dir = Some(dir.as_ref().to_owned()))
+    }
+
+    /// Whether to print instructions for cargo, as by default.
+    pub fn cargo_metadata(&mut self, print: bool) -> &mut Self {
+        self.set(|s| s.silent = !print)
+    }
+
+    /// The targets that [`compile`](Self::compile) will take for files that have none of their own,
+    /// with the PTX among them. There are none for Metal and C++, and none if the kernels are
+    /// optional and the compiler is absent.
+    pub fn chosen_arches(&self) -> Result<Vec<Arch>> {
+        let (settings, cargo) = (&self.0, &Cargo::new(self.0.silent));
+        let chosen = match settings.kind {
+            Kind::Cuda => cuda::Nvcc::find(settings, cargo)
+                .and_then(|nvcc| targets::choose(&nvcc, settings, cargo)),
+            Kind::Hip => hip::Compiler::find(settings, cargo)
+                .and_then(|compiler| targets::choose(&compiler, settings, cargo)),
+            Kind::Metal | Kind::Cpp => Ok(Vec::new()),
+        };
+        chosen.or_else(|error| self.forgive(error, cargo).map(|_| Vec::new()))
+    }
+
+    /// Compiles whatever is not in the cache. `name` is for `cuew::include_kernels!`, or the
+    /// library's; it takes ASCII letters, digits, `_` and `-`.
+    pub fn compile(&self, name: &str) -> Result<Summary> {
+        let session = Session::open(&self.0, name)?;
+        let built = match self.0.kind {
+            Kind::Cuda => cuda::build(&session),
+            Kind::Hip => hip::build(&session),
+            Kind::Metal => metal::build(&session),
+            Kind::Cpp => cpp::build(&session),
+        };
+        let built = built.or_else(|error| {
+            self.forgive(error, &session.cargo).map(|why| output::not_built(&session, why))
+        });
+        output::finish(&session, built?)
+    }
+
+    /// The reason for going without kernels, if that is allowed.
+    fn forgive(&self, error: crate::Error, cargo: &Cargo) -> Result<String> {
+        let is_optional = self.0.optional || cargo.variable("DOCS_RS").is_some();
+        match error.kind() {
+            ErrorKind::Unavailable if is_optional => Ok(error.to_string()),
+            _ => Err(error),
+        }
+    }
+}
+
+fn list(items: impl IntoIterator<Item: Display>) -> String {
+    items.into_iter().map(|item| format!("{item} ")).collect()
+}

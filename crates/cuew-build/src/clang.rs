@@ -1,0 +1,27 @@
+//! The arguments that HIP's, Metal's and the CPU's compilers have in common.
+
+use std::process::Command;
+
+use crate::job::{DEPFILE, Job};
+use crate::session::Session;
+use crate::{Arch, defines};
+
+/// Adds the include directories, the macros and the script's flags.
+pub(crate) fn add_settings(command: &mut Command, session: &Session, target: Option<&Arch>) {
+    let defines = defines::for_target(&session.settings.defines, target);
+    command.args(session.include_dirs.iter().map(|dir| format!("-I{dir}")));
+    command.args(defines.iter().map(|define| format!("-D{define}")));
+    command.args(&session.settings.flags);
+}
+
+/// Has it compile the job's source, and list the headers.
+pub(crate) fn add_source(command: &mut Command, language: &str, job: &Job) {
+    command.args(["-MD", "-MF", &job.file(DEPFILE), "-x", language, "-c", &job.subject]);
+}
+
+/// Debug information holds absolute paths, so such a result is for this checkout alone.
+pub(crate) fn checkout_fact(session: &Session) -> Option<String> {
+    let Session { settings, paths, .. } = session;
+    let has_debug_info = settings.debug || settings.flags.iter().any(|flag| flag.starts_with("-g"));
+    has_debug_info.then(|| paths.root.display().to_string())
+}

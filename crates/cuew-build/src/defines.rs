@@ -1,0 +1,62 @@
+//! Macros for the preprocessor.
+
+use crate::builder::Settings;
+use crate::error::refuse;
+use crate::{Arch, Output, Result, targets};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Define {
+    /// The targets that get it, if not all do.
+    pub arches: Option<String>,
+    pub name: String,
+    pub value: Option<String>,
+}
+
+impl Define {
+    pub fn check(&self, settings: &Settings) -> Result<()> {
+        let Self { name, value, arches } = self;
+        // Parameters, or `=` and a value, may follow.
+        let word = name.split(['(', '=']).next().unwrap_or(name);
+        let is_allowed = |c| unicode_ident::is_xid_continue(c);
+        if !word.starts_with(|c: char| !c.is_ascii_digit()) || !word.chars().all(is_allowed) {
+            refuse!(InvalidInput, "{name:?} is no name for a macro");
+        }
+        if name.chars().chain(value.iter().flat_map(|value| value.chars())).any(is_line_end) {
+            refuse!(InvalidInput, "the macro {word} has a line break or a NUL; use `header`");
+        }
+        if let Some(arches) = arches {
+            if settings.output == Output::StaticLibrary {
+                refuse!(
+                    InvalidInput,
+                    "`define_for` cannot apply {word} to one target of a static library, whose \
+                     files are compiled for all at once; test __CUDA_ARCH__ in the source"
+                );
+            }
+            targets::parse(arches, "`define_for`")?;
+        }
+        Ok(())
+    }
+
+    fn is_for(&self, target: Option<&Arch>) -> bool {
+        let own = self.arches.as_deref().and_then(|arches| Arch::parse_list(arches).ok());
+        own.iter().flatten().any(|own| target.is_some_and(|target| targets::are_alike(own, target)))
+    }
+}
+
+fn is_line_end(c: char) -> bool {
+    matches!(c, '\n' | '\r' | '\0')
+}
+
+/// `NAME` or `NAME=value` for each macro that a target gets.
+pub(crate) fn for_target(defines: &[Define], target: Option<&Arch>) -> Vec<String> {
+    let own: Vec<_> = defines.iter().filter(|define| define.is_for(target)).collect();
+    let is_common = |define: &&Define| {
+        define.arches.is_none() && own.iter().all(|other| other.name != define.name)
+    };
+    let applied = defines.iter().filter(is_common).chain(own.iter().copied());
+    let spell = |Define { name, value, .. }: &Define| match value {
+        Some(value) => format!("{name}={value}"),
+        None => name.clone(),
+    };
+    applied.map(spell).collect()
+}

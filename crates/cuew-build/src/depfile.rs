@@ -1,0 +1,95 @@
+//! Reading a compiler's list of the files that it read.
+
+/// Who wrote the list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// gcc and clang: a rule for make, with `\ `, `\#` and `$$`.
+    Make,
+    /// nvcc: the same, but only spaces are escaped.
+    Nvcc,
+    /// MSVC: JSON.
+    Msvc,
+}
+
+/// The paths in it, or `None` if it is no such list.
+pub(crate) fn parse(text: &str, dialect: Dialect) -> Option<Vec<String>> {
+    if dialect == Dialect::Msvc {
+        let json: serde_json::Value = serde_json::from_str(text).ok()?;
+        return serde_json::from_value(json["Data"]["Includes"].clone()).ok();
+    }
+    // A drive's colon has no space after it.
+    let ends_target = |rest: &&str| rest.starts_with(char::is_whitespace);
+    let rest = text.match_indices(':').map(|(at, _)| &text[at + 1..]).find(ends_target)?;
+
+    let (mut paths, mut path) = (Vec::new(), String::new());
+    let mut chars = rest.chars().filter(|&c| c != '\r').peekable();
+    while let Some(c) = chars.next() {
+        match (c, chars.peek(), dialect) {
+            // Any further rule is one of `-MP`'s.
+            ('\n', ..) => break,
+            ('\\', Some(' '), _) | ('\\', Some('#'), Dialect::Make) => path.extend(chars.next()),
+            ('$', Some('$'), Dialect::Make) => path.extend(chars.next()),
+            ('\\', Some('\n'), _) | (' ' | '\t', ..) => {
+                chars.next_if(|_| c == '\\');
+                paths.push(std::mem::take(&mut path));
+            }
+            _ => path.push(c),
+        }
+    }
+    paths.push(path);
+    paths.retain(|path| !path.is_empty());
+    Some(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn b12_reads_spaces_drives_and_crlf() {
+        let text = "C:\\my out\\k.o : C:\\dir\\x.cuh \\\r\n    C:\\Program\\ Files\\a#b$c.h \\\r\n k.cu\r\n";
+        let paths = parse(text, Dialect::Nvcc).unwrap();
+        assert_eq!(paths, [r"C:\dir\x.cuh", r"C:\Program Files\a#b$c.h", "k.cu"]);
+        let text = "k\\ o: a\\#b$$c.h d:e.h\\\n f.h\n\na\\#b$$c.h:\n";
+        assert_eq!(parse(text, Dialect::Make).unwrap(), ["a#b$c.h", "d:e.h", "f.h"]);
+        let text = r#"{"Version":"1.2","Data":{"Source":"k.cpp","Includes":["c:\\a b\\x.h"]}}"#;
+        assert_eq!(parse(text, Dialect::Msvc).unwrap(), [r"c:\a b\x.h"]);
+    }
+
+    #[test]
+    fn what_is_no_list_is_not_taken_for_an_empty_one() {
+        for dialect in [Dialect::Make, Dialect::Nvcc, Dialect::Msvc] {
+            for text in ["", "k.o", "C:\\k.o", "{}"] {
+                assert_eq!(parse(text, dialect), None, "{text:?}");
+            }
+        }
+    }
+
+    fn random_path(random: &mut fastrand::Rng) -> String {
+        let pieces = ["a", "b.h", " ", "#", "$", "$$", ":", "/", "\\x", "é", ",", "'", "%", "="];
+        let pieces = (0..random.usize(1..8)).map(|_| random.choice(pieces).unwrap());
+        let path: String = pieces.collect();
+        random.choice(["", "/", "C:\\d", "../"]).unwrap().to_owned() + &path
+    }
+
+    #[test]
+    fn any_paths_survive_each_compilers_way_of_writing_them() {
+        for seed in 0..5000 {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let dialect = random.choice([Dialect::Make, Dialect::Nvcc]).unwrap();
+            let paths: Vec<_> = (0..random.usize(1..6)).map(|_| random_path(random)).collect();
+            let mut text = random.choice(["k.o:", "C:\\a b\\k.o :"]).unwrap().to_owned();
+            for path in &paths {
+                text += random.choice([" ", "  ", " \\\n    ", " \\\n\t"]).unwrap();
+                text += &match dialect {
+                    Dialect::Make => path.replace('$', "$$").replace('#', "\\#"),
+                    _ => path.clone(),
+                }
+                .replace(' ', "\\ ");
+            }
+            text += random.choice(["", "\n", "\n\nphony.h:\n"]).unwrap();
+            let text = text.replace('\n', random.choice(["\n", "\r\n"]).unwrap());
+            assert_eq!(parse(&text, dialect), Some(paths), "seed {seed}: {text:?}");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Compiles GPU kernels in a build script, for `cuew::include_kernels!` to embed.
+//!
+//! ```no_run
+//! // build.rs
+//! fn main() -> Result<(), cuew_build::Error> {
+//!     cuew_build::Build::cuda().dir("kernels").include("inc").compile("kernels")?;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! ```ignore
+//! // main.rs
+//! mod kernels {
+//!     cuew::include_kernels!("kernels");
+//! }
+//! let saxpy = cuew_gpu::Device::open(0)?.load(&kernels::SAXPY)?.function("saxpy")?;
+//! ```
+//!
+//! - **It builds anywhere.** It needs a compiler, but no GPU and no driver. With
+//!   [`optional`](Build::optional) it does not even need the compiler.
+//! - **One binary serves every GPU.** By default it holds compressed machine code for each
+//!   generation, and PTX for those to come.
+//! - **It is never stale.** The compiler names the headers that each target read, and cargo is told
+//!   of every file, directory and variable.
+//! - **It compiles nothing twice.** Results go to a [`Cache`] that outlives `cargo clean`, and the
+//!   rest runs in parallel within cargo's `-j`.
+//!
+//! [`Build`] has the settings. These variables are for whoever runs the build:
+//!
+//! | variable | effect |
+//! | --- | --- |
+//! | `CUEW_ARCHS` | the targets, such as `80 90a` or `native`, in place of the script's |
+//! | `NVCC`, `CUDA_HOME`, `ROCM_PATH` | choose the compiler |
+//! | `NVCC_CCBIN`, `NVCC_PREPEND_FLAGS`, `NVCC_APPEND_FLAGS` | as for nvcc itself |
+//! | `CUEW_CACHE_DIR`, `CUEW_CACHE_SIZE` | where the cache is, or `off`; and its limit |
+//! | `CUEW_LAUNCHER` | a program to compile through, such as `sccache` |
+
+mod builder;
+mod cache;
+mod cargo;
+mod clang;
+mod cpp;
+mod cuda;
+mod defines;
+mod depfile;
+mod error;
+mod hip;
+mod job;
+mod metal;
+mod output;
+mod parallel;
+mod paths;
+mod session;
+mod sources;
+mod targets;
+mod watch;
+
+pub use builder::{Build, Output};
+pub use cache::{Cache, CacheUsage};
+pub use cuew::{Arch, ImageKind, Version};
+pub use error::{Error, ErrorKind, Result};
+pub use output::{BuiltImage, BuiltKernel, Summary};

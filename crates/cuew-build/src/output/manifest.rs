@@ -1,0 +1,64 @@
+//! `manifest.json`. Within a format, keys are added but never changed or removed.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{BuiltImage, BuiltKernel, Summary};
+use crate::session::Session;
+use crate::{Arch, ImageKind};
+
+const FORMAT: u32 = 1;
+
+pub(super) fn text(session: &Session, summary: &Summary) -> String {
+    let source = |path: &Path| {
+        let portable = session.paths.portable(&path.to_string_lossy());
+        let is_relative = Path::new(&portable).is_relative();
+        if is_relative { portable.replace(std::path::MAIN_SEPARATOR, "/") } else { file_name(path) }
+    };
+    let kernel = |kernel: &BuiltKernel| {
+        json!({
+            "name": kernel.name,
+            "static": kernel.static_name,
+            "sources": kernel.sources.iter().map(|path| source(path)).collect::<Value>(),
+            "images": kernel.images.iter().map(image).collect::<Value>(),
+        })
+    };
+    let library = summary.library.as_deref().map(|path| {
+        let sources = session.sources.iter().map(|it| source(Path::new(&it.path)));
+        json!({ "file": file_name(path), "sources": sources.collect::<Value>() })
+    });
+    let manifest = json!({
+        "format": FORMAT,
+        "name": session.name,
+        "language": format!("{:?}", session.settings.kind).to_lowercase(),
+        "built": summary.not_built.is_none(),
+        "toolkit": summary.toolkit.map(|version| version.to_string()),
+        "targets": targets(&summary.arches),
+        "kernels": summary.kernels.iter().map(kernel).collect::<Value>(),
+        "library": library,
+    });
+    format!("{manifest:#}\n")
+}
+
+fn image(image: &BuiltImage) -> Value {
+    let kind = match image.kind {
+        ImageKind::CodeObject => "code-object".to_owned(),
+        kind => format!("{kind:?}").to_lowercase(),
+    };
+    json!({
+        "kind": kind,
+        "targets": targets(&image.arches),
+        "ptx_version": image.ptx_version.map(|version| version.to_string()),
+        "compressed": image.compressed,
+        "file": file_name(&image.file),
+    })
+}
+
+fn targets(arches: &[Arch]) -> Value {
+    arches.iter().map(Arch::to_string).collect()
+}
+
+pub(super) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,235 @@
+//! One call of `compile`: what every kind of build shares, and the running of its jobs.
+
+use std::cmp::Reverse;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+
+use walkdir::WalkDir;
+
+use crate::builder::{Kind, Settings};
+use crate::cache::{Results, Toolchain};
+use crate::cargo::Cargo;
+use crate::depfile::Dialect;
+use crate::error::refuse;
+use crate::job::Job;
+use crate::paths::{self, Paths};
+use crate::sources::{self, Source};
+use crate::{Cache, Error, Output, Result, parallel, watch};
+
+pub(crate) struct Session<'a> {
+    pub settings: &'a Settings,
+    pub name: &'a str,
+    pub cargo: Cargo,
+    pub paths: Paths,
+    pub sources: Vec<Source>,
+    /// As the compiler gets them, with that of the headers given as text.
+    pub include_dirs: Vec<String>,
+    /// The program to compile through.
+    pub launcher: Option<PathBuf>,
+    /// The files in `Build::dependency`.
+    dependencies: Vec<String>,
+    cache: Cache,
+    tally: Mutex<Tally>,
+}
+
+/// Which jobs ran, and how many did not have to.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub compiled: Vec<(PathBuf, Option<String>)>,
+    pub cached: usize,
+}
+
+impl<'a> Session<'a> {
+    pub fn open(settings: &'a Settings, name: &'a str) -> Result<Self> {
+        check(settings, name)?;
+        let cargo = Cargo::new(settings.silent);
+        let paths = Paths::new(name, settings.out_dir.as_deref(), cargo.provided("OUT_DIR"))?;
+        let sources = sources::find(settings, &paths, &cargo)?;
+        let dependencies = dependencies(settings, &paths)?;
+        crate::output::refuse_second_use(name, settings)?;
+        paths.clear_output()?;
+
+        let sources_and_dirs = sources.iter().map(|source| Path::new(&source.path));
+        let named = settings.dirs.iter().chain(&settings.dependencies).map(PathBuf::as_path);
+        sources_and_dirs.chain(named).for_each(|path| watch::named(path, &paths, &cargo));
+        Ok(Self {
+            include_dirs: include_dirs(settings, &paths, &cargo)?,
+            launcher: launcher(&cargo)?,
+            cache: cache(settings, &paths, &cargo),
+            tally: Mutex::default(),
+            dependencies,
+            settings,
+            name,
+            cargo,
+            paths,
+            sources,
+        })
+    }
+
+    /// A command that compiles, through the launcher if there is one.
+    pub fn compiler(&self, program: &Path) -> Command {
+        let Some(launcher) = &self.launcher else { return Command::new(program) };
+        let mut command = Command::new(launcher);
+        command.arg(program);
+        command
+    }
+
+    /// A job with no steps yet, that compiles a source.
+    pub fn job(&self, source: &Source, target: Option<String>, depfile: Dialect) -> Job {
+        let inputs = [&source.path].into_iter().chain(&self.dependencies).cloned().collect();
+        let job = self.blank_job(&source.path, &source.id, target, inputs);
+        Job { depfile: Some(depfile), weight: source.size, ..job }
+    }
+
+    /// The same for one that combines the results of others.
+    pub fn link_job(&self, target: Option<String>, inputs: &[PathBuf]) -> Job {
+        let inputs = inputs.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        self.blank_job(self.name, "link-all", target, inputs)
+    }
+
+    fn blank_job(&self, of: &str, id: &str, target: Option<String>, inputs: Vec<String>) -> Job {
+        let dir = self.paths.work().join(paths::file_stem(id, target.as_deref()));
+        let (subject, steps, outputs) = (of.to_owned(), Vec::new(), Vec::new());
+        Job { subject, target, dir, steps, inputs, depfile: None, outputs, weight: 0 }
+    }
+
+    /// The variables that steer a compiler, as facts for the cache.
+    pub fn values(&self, names: &[&str]) -> Vec<String> {
+        let every_compilers = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"].iter();
+        let value = |name| format!("{name}={}", self.cargo.variable(name).unwrap_or_default());
+        every_compilers.chain(names).copied().map(value).collect()
+    }
+
+    /// Leaves each job's outputs in its directory.
+    pub fn run(&self, mut jobs: Vec<Job>, toolchain: &Toolchain) -> Result<()> {
+        toolchain.files.iter().for_each(|file| self.cargo.watch(file));
+        let flagged = self.settings.flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
+        let mut search_dirs = self.include_dirs.clone();
+        search_dirs.extend(flagged.filter(|dir| !dir.is_empty()).map(str::to_owned));
+        let results = Results::new(&self.cache, &self.paths, &search_dirs, toolchain);
+
+        // The long ones first, so that no core idles at the end.
+        jobs.sort_by_key(|job| Reverse(job.weight));
+        let outcome = parallel::try_map(jobs, |mut job| {
+            let outcome = self.restore_or_execute(&mut job, &results);
+            outcome.map_err(|error| error.making(&job.subject, job.target.as_deref()))
+        });
+        if let Err(error) = self.cache.trim() {
+            self.cargo.warn(format_args!("the kernel cache does not work: {error}"));
+        }
+        outcome?.iter().for_each(|log| self.cargo.warn(log));
+        Ok(())
+    }
+
+    /// Returns the compilers' warnings.
+    fn restore_or_execute(&self, job: &mut Job, results: &Results) -> Result<String> {
+        fs::create_dir_all(&job.dir).map_err(Error::io("create", &job.dir))?;
+        let key = results.key(job);
+        let restored = key.and_then(|key| results.restore(&key, job));
+        let was_cached = restored.is_some();
+        let (log, ingredients) = match restored {
+            Some(restored) => restored,
+            None => {
+                let report = job.execute()?;
+                let ingredients = results.ingredients(job, &report);
+                let store = |key| results.store(&key, job, &report.log, &ingredients);
+                if let Some(Err(error)) = key.map(store) {
+                    let (dir, why) = (self.cache.dir().display(), error.kind());
+                    self.cargo.warn(format_args!("cannot write to the kernel cache {dir}: {why}"));
+                }
+                (report.log, ingredients)
+            }
+        };
+        results.files(&ingredients).for_each(|file| watch::file(&file, &self.paths, &self.cargo));
+        results.dirs(&ingredients).iter().for_each(|dir| watch::dir(dir, &self.paths, &self.cargo));
+
+        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+        match was_cached {
+            true => tally.cached += 1,
+            false => tally.compiled.push((job.subject.clone().into(), job.target.clone())),
+        }
+        Ok(log)
+    }
+
+    pub fn take_tally(&self) -> Tally {
+        std::mem::take(&mut self.tally.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+fn check(settings: &Settings, name: &str) -> Result<()> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    if name.is_empty() || name.len() > 100 || !name.chars().all(is_allowed) {
+        refuse!(InvalidInput, "{name:?} is no name: use 1 to 100 ASCII letters, digits, _ and -");
+    }
+    let (kind, output) = (settings.kind, settings.output);
+    match (kind, output) {
+        (Kind::Cuda, _) | (Kind::Hip | Kind::Metal, Output::Images) => {}
+        (Kind::Metal, Output::Linked) | (Kind::Cpp, Output::StaticLibrary) => {}
+        _ => refuse!(InvalidInput, "a {kind:?} build cannot make `Output::{output:?}`"),
+    }
+    if let Some(level @ 4..) = settings.opt_level {
+        refuse!(InvalidInput, "there is no optimisation level {level}: use 0 to 3");
+    }
+    settings.defines.iter().try_for_each(|define| define.check(settings))
+}
+
+fn dependencies(settings: &Settings, paths: &Paths) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for path in &settings.dependencies {
+        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            let entry =
+                entry.map_err(|error| Error::io("read the dependency", path)(error.into()))?;
+            if entry.file_type().is_file() {
+                files.push(paths.argument(entry.path())?);
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// Also writes the headers that were given as text.
+fn include_dirs(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Result<Vec<String>> {
+    let written = paths.output.join("include");
+    for (name, text) in &settings.headers {
+        let path = PathBuf::from(name.replace('\\', "/"));
+        if name.is_empty() || !path.components().all(|part| matches!(part, Component::Normal(_))) {
+            refuse!(InvalidInput, "{name:?} is no name for a header: write it like config/tile.h");
+        }
+        if written.join(&path).exists() {
+            refuse!(InvalidInput, "the header {name:?} is given twice");
+        }
+        paths::write(&written.join(path), text)?;
+    }
+    for missing in settings.includes.iter().filter(|dir| !dir.is_dir()) {
+        cargo.warn(format_args!("there is no include directory {}", missing.display()));
+    }
+    let written = Some(&written).filter(|_| !settings.headers.is_empty());
+    written.into_iter().chain(&settings.includes).map(|dir| paths.argument(dir)).collect()
+}
+
+fn launcher(cargo: &Cargo) -> Result<Option<PathBuf>> {
+    // Editors set this wrapper too, so watching it would rebuild at each switch to a terminal.
+    let wrapper = cargo.provided("RUSTC_WRAPPER").map(Path::new);
+    let wrapper = wrapper.filter(|path| path.file_stem().is_some_and(|stem| stem == "sccache"));
+    match cargo.variable("CUEW_LAUNCHER") {
+        None => Ok(wrapper.map(Path::to_owned)),
+        Some(name) if name.eq_ignore_ascii_case("off") => Ok(None),
+        Some(name) => Ok(Some(cargo.tool("CUEW_LAUNCHER", Path::new(&name))?.path().to_owned())),
+    }
+}
+
+/// Without the user's cache, one in the output directory still spares the files that are unchanged.
+fn cache(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Cache {
+    // CPU code may be tuned to this machine, and cargo's profile is in it.
+    let is_shared = !settings.uncached && settings.kind != Kind::Cpp;
+    let shared = is_shared.then(|| Cache::find_in(cargo.environment(Cache::VARIABLES)));
+    let shared = shared.and_then(|found| {
+        found.unwrap_or_else(|error| {
+            cargo.warn(format_args!("the kernel cache is off: {error}"));
+            None
+        })
+    });
+    shared.unwrap_or_else(|| Cache::at(paths.local_cache()))
+}

@@ -1,0 +1,50 @@
+//! Which paths cargo is told of: all that can change the result, and none that a build changes.
+
+use std::fs;
+use std::path::Path;
+
+use crate::cargo::Cargo;
+use crate::paths::{self, Paths};
+
+/// A file or a directory that the script named.
+pub(crate) fn named(path: &Path, paths: &Paths, cargo: &Cargo) {
+    let path = &paths.root.join(path);
+    if !path.is_dir() {
+        return file(path, paths, cargo);
+    }
+    if !paths.is_generated(path) && holds_output(path, paths) {
+        cargo.warn(format_args!(
+            "{} holds the build's output, so cargo cannot notice a file that is added directly to \
+             it; give the kernels a directory of their own",
+            path.display()
+        ));
+    }
+    dir(path, paths, cargo);
+}
+
+pub(crate) fn file(path: &Path, paths: &Paths, cargo: &Cargo) {
+    if !paths.is_generated(path) {
+        cargo.watch(path);
+    }
+}
+
+pub(crate) fn dir(path: &Path, paths: &Paths, cargo: &Cargo) {
+    if paths.is_generated(path) || !path.is_dir() {
+        return;
+    }
+    if !holds_output(path, paths) {
+        return cargo.watch(path);
+    }
+    // Cargo would see the build's own files below it change, so its other directories stand in.
+    for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+        let inner = entry.path();
+        let is_dir = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if is_dir && !paths::is_hidden(&inner) && !paths.is_output(&inner) {
+            dir(&inner, paths, cargo);
+        }
+    }
+}
+
+fn holds_output(dir: &Path, paths: &Paths) -> bool {
+    [&paths.output].into_iter().chain(&paths.cargos).any(|output| paths::holds(dir, output))
+}

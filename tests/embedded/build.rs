@@ -1,0 +1,34 @@
+//! Builds the kernels in every way. They are optional, so that linting needs no nvcc.
+
+use cuew_build::{Build, Output, Result};
+
+fn cuda(arches: &str) -> Build {
+    Build::cuda().optional(true).arches([arches]).clone()
+}
+
+fn main() -> Result<()> {
+    let arch = |arches| cuda(arches).file("kernels/arch.cu").clone();
+    arch("").compile("portable")?;
+    arch("75").compile("old")?;
+    arch("75").output(Output::Ptx).compile("text")?;
+    arch("all-major").compress(false).compile("loose")?;
+    arch("all-major").debug(true).compile("debug")?;
+    arch("90a 100f").compile("narrow")?;
+    cuda("compute_75 compute_80").file("kernels/refused.cu").compile("refused")?;
+
+    let linked = |arches| cuda(arches).dir("kernels/linked").output(Output::Linked).clone();
+    linked("all-major").no_ptx().compile("linked")?;
+    linked("75").compile("linked_old")?;
+
+    let launchers = cuda("")
+        .dir("kernels/launchers")
+        .file("kernels/linked/twice.cu")
+        .flag("-rdc=true")
+        .output(Output::StaticLibrary)
+        .compile("launchers")?;
+    println!("cargo::rustc-check-cfg=cfg(has_launchers)");
+    if launchers.library.is_some() {
+        println!("cargo::rustc-cfg=has_launchers");
+    }
+    Ok(())
+}
