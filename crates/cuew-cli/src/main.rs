@@ -1,5 +1,6 @@
 //! The `cuew` command.
 
+mod cache;
 mod codes;
 mod doctor;
 mod gpus;
@@ -42,6 +43,9 @@ enum Command {
     },
     /// Print the architecture of each installed GPU
     Arch,
+    /// Show or empty the cache of kernels that cuew-build has compiled
+    #[command(subcommand)]
+    Cache(cache::Action),
 }
 
 fn main() -> ExitCode {
@@ -64,6 +68,7 @@ fn run(command: Command, environment: &Environment) -> Result<ExitCode> {
         Command::Symbols { pattern } => symbols::list(&pattern.unwrap_or_default())?,
         Command::Error { code_or_name } => codes::explain(&code_or_name.join(" "))?,
         Command::Which { tool } => which::find(&tool, environment)?.display().to_string(),
+        Command::Cache(action) => cache::run(action)?,
         Command::Arch => {
             gpus::arches(environment)?.iter().map(|arch| format!("{arch}\n")).collect()
         }

@@ -262,3 +262,19 @@ fn arch_asks_the_driver_then_nvidia_smi_then_rocm() {
         ["NO_DEVICE", "no nvidia-smi", "ROCm: lists none"].iter().all(|part| error.contains(part))
     );
 }
+
+#[test]
+fn cache_shows_and_empties_the_cache() {
+    let dir = tempfile::tempdir().unwrap();
+    let entry = dir.path().join("kernels-v1").join("ab".repeat(32));
+    fs::create_dir(entry.parent().unwrap()).unwrap();
+    fs::write(&entry, vec![0; 1 << 19]).unwrap();
+    let machine = Machine::new().with("CUEW_CACHE_DIR", dir.path().to_str().unwrap());
+    let machine = machine.with("CUEW_CACHE_SIZE", "2 MiB");
+    let info = machine.run(&["cache", "info"]).unwrap();
+    assert!(info.ends_with("entries    1\nsize       0.5 MiB of 2.0 MiB\n"), "{info}");
+    assert!(machine.run(&["cache", "clear"]).unwrap().contains("(0.5 MiB) from"));
+    assert!(!entry.exists());
+    let machine = machine.with("CUEW_CACHE_SIZE", "big");
+    assert!(machine.run(&["cache", "info"]).unwrap_err().contains("CUEW_CACHE_SIZE is \"big\""));
+}

@@ -13,7 +13,7 @@ use crate::error::refuse;
 use crate::job::{self, DEPFILE, Job};
 use crate::session::Session;
 use crate::sources::Source;
-use crate::{Arch, ErrorKind, Result, Version, cpp, defines, targets, watch};
+use crate::{Arch, Result, Version, cpp, defines, targets, watch};
 
 const FLAG_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
 
@@ -65,7 +65,7 @@ impl<'a> Plan<'a> {
             Self { session, nvcc, toolchain, flags, chosen, host, include_dirs, dry_run };
         let mut command = this.with_settings(Command::new(nvcc.tool.path()), None);
         command.args(["--dryrun", "-fatbin", "probe.cu"]);
-        this.dry_run = job::run(&mut command).map_err(|e| e.with_kind(ErrorKind::Toolchain))?;
+        this.dry_run = job::run(&mut command)?;
         this.toolchain = this.identify();
         Ok(this)
     }

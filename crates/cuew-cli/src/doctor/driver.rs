@@ -37,7 +37,7 @@ pub fn examine(report: &mut Report) -> Option<Version> {
     match gpus::list() {
         Ok(gpus) if gpus.is_empty() => explain(report, driver, CUDA_ERROR_NO_DEVICE),
         Ok(gpus) => gpus.into_iter().for_each(|gpu| try_gpu(report, gpu)),
-        Err(error) => explain(report, driver, error.code()),
+        Err(result) => explain(report, driver, result),
     }
     Some(driver.version())
 }

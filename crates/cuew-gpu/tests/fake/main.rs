@@ -3,6 +3,7 @@
 
 mod buffers;
 mod capture;
+mod embedded;
 mod faults;
 mod handles;
 mod launches;

@@ -1,0 +1,10 @@
+//! Builds as users run them. Those under `wheels` use NVIDIA's nvcc 13.0, from `scripts/test`.
+#![cfg(target_os = "linux")]
+
+mod cpp;
+mod inputs;
+mod metal;
+mod other_toolchains;
+mod project;
+mod script;
+mod wheels;
