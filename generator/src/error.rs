@@ -68,6 +68,9 @@ pub enum Error {
     )]
     RulesOutOfDate(Vec<String>),
 
+    #[error("the C output holds NVRTC together with the driver\nleave `--api nvrtc` out")]
+    NvrtcAloneInC,
+
     #[error("`update` works in a checkout of cuew, and {0} is not in one\nrun it from one")]
     NoCheckout(PathBuf),
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser};
+use clap::{Args, Parser, ValueEnum};
 use cuew_toolchain::Environment;
 use cuew_toolchain::cuda::Toolkits;
 use generator::model::Api;
@@ -14,7 +14,7 @@ use generator::{Checkout, Error, Headers, Library, Reading, emit, write_file};
 /// are removed, since the output must depend on the headers alone.
 const COMPILER_VARIABLES: [&str; 3] = ["BINDGEN_EXTRA_CLANG_ARGS", "CPATH", "C_INCLUDE_PATH"];
 
-/// Generates Rust bindings for the CUDA driver and NVRTC from NVIDIA's headers.
+/// Generates Rust or C bindings for the CUDA driver and NVRTC from NVIDIA's headers.
 #[derive(Parser)]
 #[command(name = "cuew-gen", version)]
 enum Command {
@@ -39,9 +39,20 @@ struct Print {
     /// The library to bind
     #[arg(long, value_enum, default_value = "driver", ignore_case = true)]
     api: Library,
+    /// The language to print
+    #[arg(long, value_enum, default_value = "rust", ignore_case = true)]
+    lang: Language,
     /// Write to FILE, which is replaced only on success
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    /// Files to include in a crate that depends on cuew
+    Rust,
+    /// cuew.h and cuew.c, for the driver and, if there is an nvrtc.h, NVRTC
+    C,
 }
 
 #[derive(Args)]
@@ -70,8 +81,8 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Error> {
     match command {
-        Command::Hdr(print) => print.run(emit::hdr),
-        Command::Impl(print) => print.run(emit::implementation),
+        Command::Hdr(print) => print.run(emit::hdr, emit::c::hdr),
+        Command::Impl(print) => print.run(emit::implementation, emit::c::implementation),
         Command::Update { input, check } => {
             let checkout = Checkout::find()?;
             // Never the installed toolkit: that would put any release in place of the pinned one.
@@ -92,8 +103,25 @@ fn run(command: Command) -> Result<(), Error> {
 }
 
 impl Print {
-    fn run(self, emit: fn(&Api) -> String) -> Result<(), Error> {
-        let text = emit(&self.input.read(self.api, installed_headers)?);
+    fn run(
+        self,
+        rust: fn(&Api) -> String,
+        c: fn(&Api, Option<&Api>) -> String,
+    ) -> Result<(), Error> {
+        let read = |library| self.input.read(library, installed_headers);
+        let text = match (self.lang, self.api) {
+            (Language::Rust, library) => rust(&read(library)?),
+            (Language::C, Library::Nvrtc) => return Err(Error::NvrtcAloneInC),
+            (Language::C, Library::Driver) => {
+                match (read(Library::Driver)?, read(Library::Nvrtc)) {
+                    (
+                        driver,
+                        Err(Error::MissingHeader { .. } | Error::NoHeaders | Error::Toolchain(_)),
+                    ) => c(&driver, None),
+                    (driver, nvrtc) => c(&driver, Some(&nvrtc?)),
+                }
+            }
+        };
         match self.output {
             Some(path) => write_file(&path, &text),
             None => match io::stdout().write_all(text.as_bytes()) {

@@ -1,8 +1,9 @@
-//! The last stage: from the model to Rust source.
+//! The last stage: from the model to Rust source, or in [`c`] to C.
 //!
 //! Nearly every line is a declaration inside a macro, which no formatter lays out, so the text is
 //! written directly.
 
+pub mod c;
 mod functions;
 mod nvrtc;
 mod results;

@@ -12,10 +12,8 @@ pub fn emit(out: &mut Source, api: &Api) {
             Library::Nvrtc => "nvrtcResult, cuew_nvrtc_error_string, check_nvrtc -> NvrtcError;",
         });
         for code in api.result_codes() {
-            let wording = results::find(api.library(), code);
-            let description = wording
-                .map_or_else(|| results::spell_out(code), |known| known.description.to_owned());
-            out.line(match wording.and_then(|known| known.advice) {
+            let description = results::describe(api.library(), code);
+            out.line(match results::find(api.library(), code).and_then(|known| known.advice) {
                 Some(advice) => format!("{code}: {description:?}\n    => {advice:?},"),
                 None => format!("{code}: {description:?},"),
             });

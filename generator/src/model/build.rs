@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::{Api, Constant, Enum, Type, constants, functions, records, ty};
+use super::{Api, Constant, Enum, Type, constants, functions, records, spelling, ty};
 use crate::parse::{Declarations, Survey};
 use crate::{Error, rules};
 
 /// Returns the model, and a line for each declaration that it had to leave out.
 pub fn build(survey: &Survey, declarations: Declarations) -> Result<(Api, Vec<String>), Error> {
     let Declarations { mut typedefs, enums, mut records, functions: mut prototypes } = declarations;
+    let as_written = prototypes.clone();
 
     // Borrowed types give way to what they stand for, so that `GLuint` cannot clash with the
     // user's GL crate.
@@ -30,6 +31,7 @@ pub fn build(survey: &Survey, declarations: Declarations) -> Result<(Api, Vec<St
     let mut left_out = functions::add(&mut api, survey, prototypes);
     left_out.extend(constants::add(&mut api, survey));
     check_names(&mut api)?;
+    api.spelling = spelling::of(&api, survey, &records, as_written, borrowed);
     Ok((api, left_out))
 }
 

@@ -4,6 +4,7 @@ mod build;
 mod constants;
 mod functions;
 mod records;
+mod spelling;
 mod text;
 mod ty;
 
@@ -16,6 +17,7 @@ pub(crate) use build::build;
 pub(crate) use functions::base_name;
 pub use records::ANONYMOUS_MEMBER;
 pub(crate) use records::stem;
+pub use spelling::{Body, Member, Spelling};
 pub use ty::{Signature, Type};
 
 /// Everything that the bindings for one set of headers declare, in the headers' order.
@@ -34,6 +36,9 @@ pub struct Api {
     pub aliases: IndexMap<String, String>,
     /// Functions by export.
     pub functions: IndexMap<String, Function>,
+    /// How the headers write all this. Only the C output needs it, and no release promises it.
+    #[serde(skip)]
+    pub spelling: Spelling,
 }
 
 /// A typed integer; for a pointer type, the address.

@@ -23,7 +23,7 @@ pub fn add(api: &mut Api, raw: &IndexMap<String, RawRecord>) -> Result<(), Error
     Ok(())
 }
 
-fn is_unnamed(name: &str) -> bool {
+pub fn is_unnamed(name: &str) -> bool {
     name.contains("_bindgen_")
 }
 

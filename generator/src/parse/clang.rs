@@ -100,6 +100,9 @@ pub enum Kind {
     Function,
     Typedef,
     Enum,
+    /// A struct or a union.
+    Record,
+    Field,
     Variable,
     Other,
 }
@@ -124,6 +127,8 @@ impl Cursor<'_> {
             CXCursor_FunctionDecl => Kind::Function,
             CXCursor_TypedefDecl => Kind::Typedef,
             CXCursor_EnumDecl => Kind::Enum,
+            CXCursor_StructDecl | CXCursor_UnionDecl => Kind::Record,
+            CXCursor_FieldDecl => Kind::Field,
             CXCursor_VarDecl => Kind::Variable,
             _ => Kind::Other,
         }

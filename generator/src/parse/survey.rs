@@ -37,6 +37,10 @@ pub struct Survey {
     pub typedefs: HashSet<String>,
     /// Names like `PFN_cuMemAlloc_v3020`.
     pub versioned_typedefs: Vec<String>,
+    /// The name of every member of a struct or a union.
+    pub members: HashSet<String>,
+    /// The tags that are defined inside another struct or union.
+    pub nested_tags: HashSet<String>,
 }
 
 pub struct Macro {
@@ -76,7 +80,8 @@ impl Survey {
                     Kind::Macro => macros.insert(name),
                     Kind::Typedef => self.typedefs.insert(name),
                     Kind::Function | Kind::Variable => self.symbols.insert(name),
-                    Kind::Enum | Kind::Other => continue,
+                    Kind::Record => self.read_record(item),
+                    Kind::Enum | Kind::Field | Kind::Other => continue,
                 };
             }
         }
@@ -98,6 +103,19 @@ impl Survey {
             Some((place, text)) => Err(syntax_error(headers, &place.file, place.line, &text)),
             None => Ok(macros),
         }
+    }
+
+    /// Returns whether `record` has members, as opposed to being only mentioned.
+    fn read_record(&mut self, record: Cursor) -> bool {
+        let children = record.children();
+        for &child in &children {
+            match child.kind() {
+                Kind::Field => self.members.insert(child.name()),
+                Kind::Record if self.read_record(child) => self.nested_tags.insert(child.name()),
+                _ => continue,
+            };
+        }
+        !children.is_empty()
     }
 
     /// Has the compiler itself expand and evaluate each macro, in variables after the includes.

@@ -34,6 +34,19 @@ impl Rule {
             && arity == Some(self.params.split(", ").count())
             && self.older.iter().all(|older| api.functions.contains_key(older.export))
     }
+
+    /// The older export that can stand in with no code in between: always, and with the same
+    /// prototype.
+    pub fn drop_in(&self, api: &Api) -> Option<&'static str> {
+        let prototype = |export| Some(api.resolve_all(&api.functions.get(export)?.signature));
+        let passes_all_on = format!("older({})", self.params);
+        let fits = |older: &&Older| {
+            older.when.is_none()
+                && older.call == passes_all_on
+                && prototype(older.export) == prototype(self.target)
+        };
+        self.older.iter().find(fits).filter(|_| self.applies_to(api)).map(|older| older.export)
+    }
 }
 
 /// Exports that have no per-thread twin because the header wraps them instead: it adds the

@@ -30,6 +30,13 @@ fn audit_driver(api: &Api) -> Vec<String> {
     for (tag, reason) in names::PUBLIC_RESERVED {
         require(api.records.contains_key(tag), format!("no record {tag} ({reason})"));
     }
+    for (name, _) in names::FOREIGN_TYPES {
+        let found = api.spelling.borrowed.contains_key(name) || api.typedefs.contains_key(name);
+        require(found, format!("no type {name} to spell in C"));
+    }
+    for (tag, guard) in names::SHARED_TAGS {
+        require(api.records.contains_key(tag), format!("no record {tag} (under {guard})"));
+    }
     for (name, reason) in names::FOLLOWERS {
         let is_enumerator = api.enums.values().any(|item| item.values.contains_key(name));
         let found = is_enumerator || api.constants.contains_key(name);

@@ -1,4 +1,5 @@
-//! Which enums are flags, which fields are private and which constants may change.
+//! Which enums are flags, which fields are private, which constants may change, and which names
+//! the C output shares with other headers.
 
 use crate::model::Enum;
 
@@ -23,6 +24,19 @@ pub const FOLLOWERS: [(&str, &str); 2] = [
     ("CUDA_VERSION", "it names the release"),
     ("CU_COREDUMP_LIGHTWEIGHT_FLAGS", "it is a mask of all that can be skipped"),
 ];
+
+/// Types of other APIs, and how C spells each so that it agrees with that API's header without
+/// needing it. The rest are integers or `void *`, which agree as they are.
+pub const FOREIGN_TYPES: [(&str, &str); 5] = [
+    ("HGPUNV", "void *"),
+    ("ID3D11Device", "struct ID3D11Device"),
+    ("ID3D11Resource", "struct ID3D11Resource"),
+    ("IDXGIAdapter", "struct IDXGIAdapter"),
+    ("VdpGetProcAddress", "cuew_VdpGetProcAddress *"),
+];
+
+/// Tags that the runtime API's headers define too, and the macro by which both sides take turns.
+pub const SHARED_TAGS: [(&str, &str); 1] = [("CUuuid_st", "CU_UUID_HAS_BEEN_DEFINED")];
 
 pub fn is_flags(tag: &str) -> bool {
     tag.to_ascii_lowercase().contains("flag") || FLAG_ENUMS.iter().any(|entry| entry.0 == tag)

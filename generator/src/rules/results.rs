@@ -33,8 +33,13 @@ pub fn find(library: Library, constant: &str) -> Option<&'static Wording> {
     all(library).iter().find(|wording| wording.constant(library) == constant)
 }
 
+pub fn describe(library: Library, constant: &str) -> String {
+    find(library, constant)
+        .map_or_else(|| spell_out(constant), |known| known.description.to_owned())
+}
+
 /// For a code newer than this table: its name in plain words.
-pub fn spell_out(constant: &str) -> String {
+fn spell_out(constant: &str) -> String {
     constant
         .split_once("_ERROR_")
         .map_or(constant, |(_, words)| words)

@@ -1,0 +1,175 @@
+/* Where NVRTC is, and which of the machine's copies comes first. */
+
+#ifdef CUEW_ON_WINDOWS
+
+#define NVRTC_FILES "nvrtc64_*_0.dll"
+#define BUILTINS_FILES "nvrtc-builtins64_*.dll"
+
+static const char *const nvrtc_names[] = {
+    "nvrtc64_130_0.dll",
+    "nvrtc64_120_0.dll",
+    "nvrtc64_112_0.dll",
+    NULL,
+};
+static const char *const toolkit_library_dirs[] = {"",    "bin/x64",        "bin/x86_64",
+                                                   "bin", "cuda_nvrtc/bin", NULL};
+
+/* In nvrtc-builtins64_129.dll, 12.9. */
+static int version_of_file(const char *path) {
+    const char *digits = strchr(file_name(path), '_');
+    unsigned major, minor;
+    if (!digits || sscanf(digits, "_%2u%2u", &major, &minor) != 2) return 0;
+    return make_version((int)major, (int)minor);
+}
+
+#else
+
+#define NVRTC_FILES "libnvrtc.so.*"
+#define BUILTINS_FILES "libnvrtc-builtins.so.*"
+
+static const char *const nvrtc_names[] = {
+    "libnvrtc.so.13",
+    "libnvrtc.so.12",
+    "libnvrtc.so.11.2",
+    NULL,
+};
+static const char *const toolkit_library_dirs[] = {
+    "",
+    "lib64",
+    "lib",
+    "targets/x86_64-linux/lib",
+    "targets/sbsa-linux/lib",
+    "lib/" PROCESSOR "-linux-gnu",
+    "cuda_nvrtc/lib",
+    NULL,
+};
+
+static int version_of_file(const char *path) { return version_after(file_name(path), ".so."); }
+
+#endif
+
+/* `out` may be `path`. */
+static void parent_of(Path out, const char *path) {
+    size_t length = (size_t)(file_name(path) - path);
+    copy_part(out, path, length > 1 ? length - 1 : length);
+}
+
+/* The builtins libraries beside the NVRTC at `path`, ranked by version. */
+static List builtins_beside(const char *path) {
+    List files = {NULL, 0}, ranked = {NULL, 0};
+    Path dir;
+    parent_of(dir, path);
+    add_matches(&files, dir, BUILTINS_FILES);
+    for (size_t i = 0; i < files.count; i++)
+        add_ranked(&ranked, files.entries[i].path, version_of_file(files.entries[i].path));
+    free_list(&files);
+    return ranked;
+}
+
+/* The library's name keeps the first release of its series; that of its builtins is exact. */
+static int version_of_copy(const char *path) {
+    int version = version_of_file(path);
+    List builtins = builtins_beside(path);
+    for (size_t i = 0; i < builtins.count; i++) {
+        int exact = builtins.entries[i].rank;
+        if (major_of(exact) == major_of(version) && exact > version) version = exact;
+    }
+    free_list(&builtins);
+    return version;
+}
+
+/* Adds the copies in a directory or a toolkit, newest first. */
+static void add_copies(List *copies, const char *root) {
+    List dirs = {NULL, 0}, files = {NULL, 0}, ranked = {NULL, 0};
+    Path path;
+    make_absolute(path, root);
+    add_all_matches(&dirs, path, toolkit_library_dirs);
+    for (size_t i = 0; i < dirs.count && files.count == 0; i++)
+        add_matches(&files, dirs.entries[i].path, NVRTC_FILES);
+    for (size_t i = 0; i < files.count; i++)
+        add_ranked(&ranked, files.entries[i].path, version_of_copy(files.entries[i].path));
+    for (size_t i = 0; i < ranked.count; i++) add(copies, ranked.entries[i].path);
+    free_list(&dirs);
+    free_list(&files);
+    free_list(&ranked);
+}
+
+/* The highest major version whose cubins the driver runs. It is loaded only if that can matter. */
+static int newest_usable_major(const List *copies) {
+    enum { ANY = 999 };
+    Report ignored = {""};
+    for (size_t i = 1; i < copies->count; i++)
+        if (major_of(version_of_file(copies->entries[i].path)) !=
+            major_of(version_of_file(copies->entries[0].path)))
+            return load_driver(&ignored) ? major_of(driver.version) : ANY;
+    return ANY;
+}
+
+/* Among the copies that suit the driver, the first `chosen` lead in their order, and then the
+ * newest. All ranks are positive, so that these stay ahead of plainly added places. */
+static void add_best_first(List *places, const List *copies, size_t chosen) {
+    enum { IS_CHOSEN = 1 << 20, SUITS_DRIVER = 1 << 21 };
+    int usable = newest_usable_major(copies);
+    for (size_t i = 0; i < copies->count; i++) {
+        int version = version_of_copy(copies->entries[i].path);
+        int rank =
+            (major_of(version) <= usable ? SUITS_DRIVER : 0) + (i < chosen ? IS_CHOSEN : version);
+        add_ranked(places, copies->entries[i].path, rank);
+    }
+}
+
+static void add_nvrtcs_in(List *files, const char *dir) {
+    List copies = {NULL, 0};
+    add_copies(&copies, dir);
+    add_best_first(files, &copies, 0);
+    free_list(&copies);
+}
+
+static void add_root_of(List *roots, const char *compiler) {
+    Path dir;
+    parent_of(dir, compiler);
+    if (strcmp(file_name(dir), "bin") == 0) parent_of(dir, dir);
+    add(roots, dir);
+}
+
+static void add_roots_on_path(List *roots) {
+    List dirs = {NULL, 0};
+    Path compiler;
+    add_listed_dirs(&dirs, "PATH");
+    for (size_t i = 0; i < dirs.count; i++)
+        if (program_in(compiler, dirs.entries[i].path, NVCC)) add_root_of(roots, compiler);
+    free_list(&dirs);
+}
+
+/* A variable that leads nowhere is passed over, so that a stale one does not stop a program. */
+static void add_chosen_roots(List *roots) {
+    Path value, compiler;
+    for (size_t i = 0; i < COUNT(toolkit_variables); i++) {
+        if (!path_variable(value, toolkit_variables[i])) continue;
+        if (compiler_named(compiler, toolkit_variables[i], value)) add_root_of(roots, compiler);
+        /* A bare NVCC is a name on PATH, and no directory. */
+        if (i > 0 || file_name(value) != value) add(roots, value);
+    }
+}
+
+static void add_nvrtc_places(List *places) {
+    List roots = {NULL, 0}, copies = {NULL, 0};
+    size_t next = 0;
+    add_chosen_roots(&roots);
+    for (; next < roots.count; next++) add_copies(&copies, roots.entries[next].path);
+    size_t chosen = copies.count;
+
+    add_python_roots(&roots);
+    add_roots_on_path(&roots);
+    add_standard_roots(&roots);
+#ifdef CUEW_ON_LINUX
+    add_listed_dirs(&roots, "LD_LIBRARY_PATH");
+#endif
+    for (; next < roots.count; next++) add_copies(&copies, roots.entries[next].path);
+    add_best_first(places, &copies, chosen);
+#ifdef CUEW_ON_LINUX
+    for (const char *const *name = nvrtc_names; *name; name++) add(places, *name);
+#endif
+    free_list(&roots);
+    free_list(&copies);
+}

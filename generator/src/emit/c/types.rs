@@ -1,0 +1,130 @@
+//! Emits the constants and the types, each after what it needs.
+
+use std::collections::HashSet;
+
+use super::Source;
+use super::declarator::{declare, foreign, keyword, with_dimensions};
+use crate::model::{Api, Body, Member, RecordKind, Type};
+use crate::rules::names::SHARED_TAGS;
+
+pub fn emit(out: &mut Source, api: &Api) {
+    out.line(
+        "/* This file stands in for NVIDIA's headers, so including one later does nothing. */",
+    );
+    api.spelling.guards.iter().for_each(|guard| out.line(format!("#define {guard}")));
+    out.line("");
+    emit_constants(out, api);
+    emit_enums(out, api);
+
+    for (tag, body) in &api.spelling.records {
+        let record = format!("{} {tag}", keyword(body.kind));
+        match api.spelling.self_named.contains(tag) {
+            true => out.line(format!("typedef {record} {tag};")),
+            false => out.line(record + ";"),
+        }
+    }
+    out.line("");
+    let mut definer = Definer { out, api, done: HashSet::new() };
+    for name in api.typedefs.keys().chain(api.spelling.records.keys()) {
+        definer.define(name, Need::Size);
+    }
+    out.line("");
+}
+
+fn emit_constants(out: &mut Source, api: &Api) {
+    for (name, constant) in &api.constants {
+        out.line(match api.spelling.macros.get(name) {
+            None => format!("enum {{ {name} = {} }};", constant.value),
+            Some(text) if name.starts_with("CU") || name.starts_with("NVRTC") => {
+                format!("#define {name} {text}")
+            }
+            // A name as common as `MAX_PLANES` may be the program's own.
+            Some(text) => format!("#ifndef {name}\n#define {name} {text}\n#endif"),
+        });
+    }
+    out.line("");
+}
+
+fn emit_enums(out: &mut Source, api: &Api) {
+    for (tag, item) in &api.enums {
+        let (open, close) = match api.spelling.self_named.contains(tag) {
+            true => (format!("typedef enum {tag} {{"), format!("}} {tag};\n")),
+            false => (format!("enum {tag} {{"), "};\n".to_owned()),
+        };
+        out.block(open, &close, |out| {
+            item.values.iter().for_each(|(name, value)| out.line(format!("{name} = {value},")));
+        });
+    }
+}
+
+/// How much of a type a use of it needs.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Name,
+    Size,
+}
+
+struct Definer<'a> {
+    out: &'a mut Source,
+    api: &'a Api,
+    done: HashSet<&'a str>,
+}
+
+impl<'a> Definer<'a> {
+    fn define(&mut self, name: &'a str, need: Need) {
+        if let Some(target) = self.api.typedefs.get(name).filter(|_| foreign(name).is_none()) {
+            self.prepare(target, need);
+            if self.done.insert(name) {
+                self.out.line(format!("typedef {};", declare(self.api, target, name)));
+            }
+        } else if let Some(body) = self.api.spelling.records.get(name)
+            && need == Need::Size
+            && body.kind != RecordKind::Opaque
+            && self.done.insert(name)
+        {
+            self.prepare_members(body);
+            let guard = SHARED_TAGS.iter().find(|entry| entry.0 == name).map(|entry| entry.1);
+            self.out.line("");
+            guard.inspect(|guard| self.out.line(format!("#ifndef {guard}\n#define {guard}")));
+            emit_body(self.out, self.api, body, "");
+            guard.inspect(|_| self.out.line("#endif"));
+        }
+    }
+
+    /// Defines whatever has to stand before a use of `ty`.
+    fn prepare(&mut self, ty: &'a Type, need: Need) {
+        match ty {
+            Type::Named(name) => self.define(name, need),
+            Type::Pointer { to, .. } => self.prepare(to, Need::Name),
+            Type::Array(element, _) => self.prepare(element, Need::Size),
+            Type::Callback(signature) => {
+                let params = signature.params.iter().map(|(_, ty)| ty);
+                params.chain(&signature.result).for_each(|ty| self.prepare(ty, Need::Name));
+            }
+        }
+    }
+
+    fn prepare_members(&mut self, body: &'a Body) {
+        for member in &body.members {
+            match &member.defines {
+                Some(inner) => self.prepare_members(inner),
+                None => self.prepare(&member.ty, Need::Size),
+            }
+        }
+    }
+}
+
+fn emit_body(out: &mut Source, api: &Api, body: &Body, declarator: &str) {
+    let alignment = (body.align > 1).then(|| format!("CUEW_ALIGNED({})", body.align));
+    let words = [Some(keyword(body.kind)), alignment.as_deref(), body.tag.as_deref(), Some("{")];
+    let open = words.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let close = format!("}} {declarator}").trim_end().to_owned() + ";";
+    out.block(open, &close, |out| {
+        for Member { name, ty, defines } in &body.members {
+            match defines {
+                Some(inner) => emit_body(out, api, inner, &with_dimensions(ty, name)),
+                None => out.line(declare(api, ty, name) + ";"),
+            }
+        }
+    });
+}
