@@ -3,6 +3,7 @@
 //! These tests need libclang and the headers that `scripts/test` fetches.
 
 mod bad_input;
+mod c_output;
 mod functions;
 mod layouts;
 mod nvrtc;

@@ -8,7 +8,9 @@ typedef int32_t EGLint;
 typedef void *EGLImageKHR, *EGLStreamKHR, *EGLSyncKHR;
 typedef uint32_t VdpDevice, VdpVideoSurface, VdpOutputSurface;
 typedef int VdpGetProcAddress(VdpDevice, uint32_t, void **);
-typedef struct com_object IDXGIAdapter, ID3D11Device, ID3D11Resource;
+typedef struct IDXGIAdapter IDXGIAdapter;
+typedef struct ID3D11Device ID3D11Device;
+typedef struct ID3D11Resource ID3D11Resource;
 
 #include <cuda.h>
 

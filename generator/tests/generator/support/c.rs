@@ -31,18 +31,39 @@ impl Compiler {
         Self { headers: headers.to_owned(), dir }
     }
 
+    /// Adds nvrtc.h to the headers, if it is among them.
+    pub fn with_nvrtc(self) -> Self {
+        let nvrtc = "#if __has_include(<nvrtc.h>)\n#include <nvrtc.h>\n#endif\n";
+        self.dir.write("all.h", self.dir.read("all.h") + nvrtc);
+        self
+    }
+
     /// `cc`, about to compile all the headers in `view` and then `source`.
     pub fn command(&self, view: &str, source: &str) -> Command {
+        self.command_of(["cc", "-xc", "-std=gnu11"], view, source)
+    }
+
+    fn command_of(&self, [program, dialect @ ..]: [&str; 3], view: &str, source: &str) -> Command {
         self.dir.write("main.c", format!("#include \"all.h\"\n{source}\n"));
-        let mut command = Command::new("cc");
+        let mut command = Command::new(program);
         command.current_dir(&self.dir.root).env("LC_ALL", "C");
-        command.args(["-std=gnu11", view, "-I.", "-isystem", shown(&self.headers), "main.c"]);
+        command.args(dialect).args([view, "-I.", "-isystem", shown(&self.headers), "main.c"]);
         command
     }
 
     /// Compiles and runs a program, and returns what it printed.
     pub fn run(&self, view: &str, source: &str) -> String {
-        self.command(view, source).args(STRICT).args(["-o", "main"]).succeeds();
+        self.build_and_run(&mut self.command(view, source))
+    }
+
+    /// The same in C++, which can name any type. The program may use deprecated functions.
+    pub fn run_cxx(&self, view: &str, source: &str) -> String {
+        let mut command = self.command_of(["c++", "-xc++", "-std=c++17"], view, source);
+        self.build_and_run(command.arg("-Wno-deprecated-declarations"))
+    }
+
+    fn build_and_run(&self, command: &mut Command) -> String {
+        command.args(STRICT).args(["-o", "main"]).succeeds();
         Command::new(self.dir.path("main")).succeeds().stdout
     }
 

@@ -1,0 +1,9 @@
+// Each macro prints one answer. A mangled name tells a type in full, with its tags and qualifiers.
+#include <typeinfo>
+
+#define TYPE(T) printf("%s: %s\n", #T, typeid(T *).name())
+#define LAYOUT(T) printf("%s: size %zu, alignment %zu\n", #T, sizeof(T), alignof(T))
+#define VALUE(x) printf("%s: %lld, %s\n", #x, (long long)(x), typeid(x).name())
+#define FUNCTION(f) printf("%s: %s\n", #f, typeid(decltype(&*f)).name())
+#define MEMBER(T, path) \
+    printf("%s: offset %zu, %s\n", #T "." #path, offsetof(T, path), typeid(&((T *)0)->path).name())
