@@ -31,14 +31,24 @@ pub fn measure(checkout: &Path, report: &mut Report) -> Result<()> {
     let generator = target_dir.join("release/cuew-gen");
 
     // A child's peak memory starts at its parent's, so the large outputs are not kept.
-    let sample = |command, headers| -> Result<(Run, usize)> {
-        let run = process::run(Command::new(&generator).arg(command).arg(headers))?;
+    let sample = |command: &str, headers| -> Result<(Run, usize)> {
+        let run = process::run(Command::new(&generator).args(command.split(' ')).arg(headers))?;
         let lines = run.output.lines().count();
         Ok((Run { output: String::new(), ..run }, lines))
     };
     for command in ["hdr", "impl"] {
         let [real, large] = interleave(ROUNDS, |i| sample(command, [&*real, large.path()][i]))?;
         add_figures(command, &real, &large, report)?;
+    }
+    for command in ["hdr --lang c", "impl --lang c"] {
+        let [runs] = interleave(ROUNDS, |_| sample(command, &real))?;
+        report.add(Figure {
+            name: format!("`cuew-gen {command}`: time"),
+            cuew: Quantity::Seconds(median(runs.iter().map(|(run, _)| run.seconds))),
+            at_most: Some(TARGET_SECONDS),
+            cudarc: None,
+            detail: String::new(),
+        });
     }
     Ok(())
 }
