@@ -113,13 +113,7 @@ impl Print {
             (Language::Rust, library) => rust(&read(library)?),
             (Language::C, Library::Nvrtc) => return Err(Error::NvrtcAloneInC),
             (Language::C, Library::Driver) => {
-                match (read(Library::Driver)?, read(Library::Nvrtc)) {
-                    (
-                        driver,
-                        Err(Error::MissingHeader { .. } | Error::NoHeaders | Error::Toolchain(_)),
-                    ) => c(&driver, None),
-                    (driver, nvrtc) => c(&driver, Some(&nvrtc?)),
-                }
+                c(&read(Library::Driver)?, if_present(read(Library::Nvrtc))?.as_ref())
             }
         };
         match self.output {
@@ -153,6 +147,14 @@ impl Input {
         let reading = Reading::of(&Headers::find(library, &dirs)?)?;
         reading.left_out.iter().for_each(|line| tell(format_args!("warning: left out: {line}")));
         Ok(reading.api)
+    }
+}
+
+/// Headers that are absent are no error. Those that are broken still are.
+fn if_present(api: Result<Api, Error>) -> Result<Option<Api>, Error> {
+    match api {
+        Err(Error::MissingHeader { .. } | Error::NoHeaders | Error::Toolchain(_)) => Ok(None),
+        api => api.map(Some),
     }
 }
 

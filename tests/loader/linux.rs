@@ -9,13 +9,6 @@ use fake_driver::*;
 
 use crate::{assert_says, rejected};
 
-/// A driver whose ELF header has `byte` at `offset`.
-fn patched(offset: usize, byte: u8) -> Fake {
-    let mut bytes = CUDA_13_5.0.to_vec();
-    bytes[offset] = byte;
-    Fake(bytes.leak())
-}
-
 #[test]
 fn l01_an_empty_machine_gets_a_short_message() {
     Case::new().run(|_| {
@@ -32,8 +25,14 @@ fn l03_the_search_goes_on_past_broken_files() {
         let broken = [
             (NO_EXPORTS.install(root.join("bare")), "not a CUDA driver"),
             (Fake(b"").install(root.join("empty")), "would not load: file too short"),
-            (patched(4, 1).install(root.join("elf32")), "would not load: wrong ELF class"),
-            (patched(18, 2).install(root.join("sparc")), "would not load: it is for another"),
+            (
+                CUDA_13_5.patched(4, 1).install(root.join("elf32")),
+                "would not load: wrong ELF class",
+            ),
+            (
+                CUDA_13_5.patched(18, 2).install(root.join("sparc")),
+                "would not load: it is for another",
+            ),
         ];
         let error = cuew_init().unwrap_err();
         assert_eq!(rejected(&error).len(), broken.len(), "{error}");

@@ -19,6 +19,13 @@ pub struct Fake(pub &'static [u8]);
 include!(concat!(env!("OUT_DIR"), "/fakes.rs"));
 
 impl Fake {
+    /// A copy that has `byte` at `offset`.
+    pub fn patched(self, offset: usize, byte: u8) -> Self {
+        let mut bytes = self.0.to_vec();
+        bytes[offset] = byte;
+        Self(bytes.leak())
+    }
+
     /// Writes it into `dir` under the driver's name, and returns its path.
     pub fn install(self, dir: impl AsRef<Path>) -> PathBuf {
         self.install_as(dir.as_ref().join(DRIVER))

@@ -13,13 +13,6 @@ use crate::support::command::Outcome;
 const CURE: &str =
     "install the NVIDIA driver (in Docker, pass --gpus all), or set CUEW_DRIVER_PATH";
 
-/// A driver whose ELF header has `byte` at `offset`.
-fn patched(offset: usize, byte: u8) -> Fake {
-    let mut bytes = CUDA_13_5.0.to_vec();
-    bytes[offset] = byte;
-    Fake(bytes.leak())
-}
-
 #[test]
 fn l01_no_driver_is_an_error_that_says_what_to_do() {
     assert_eq!(
@@ -43,8 +36,8 @@ fn l03_the_search_goes_on_past_broken_files() {
     let machine = Machine::new()
         .with("bare/libcuda.so.1", NO_EXPORTS)
         .with("empty/libcuda.so.1", Fake(b""))
-        .with("elf32/libcuda.so.1", patched(4, 1))
-        .with("sparc/libcuda.so.1", patched(18, 2))
+        .with("elf32/libcuda.so.1", CUDA_13_5.patched(4, 1))
+        .with("sparc/libcuda.so.1", CUDA_13_5.patched(18, 2))
         .with("failing/libcuda.so.1", FAILING)
         .with("old/libcuda.so.1", CUDA_3_2)
         .set("LD_LIBRARY_PATH", "~/bare:~/empty:~/elf32:~/sparc:~/failing:~/old:~/good");
