@@ -155,7 +155,8 @@ impl Build {
         self.add_define(None, name, value.into())
     }
 
-    /// Defines a macro for one target and its PTX, in place of any [`define`](Self::define) of it.
+    /// Defines a macro for one target, in place of any [`define`](Self::define) of it. `90` also
+    /// stands for `90a` and for their PTX.
     pub fn define_for<'a>(
         &mut self,
         arch: impl Display,
@@ -204,7 +205,8 @@ impl Build {
         self.set(|s| s.arches += &list(arches))
     }
 
-    /// Adds a source file with targets of its own, which nothing overrides.
+    /// Adds a source file with targets of its own, which nothing overrides. Not for
+    /// [`Output::Linked`].
     pub fn file_arches(
         &mut self,
         path: impl AsRef<Path>,
@@ -257,7 +259,8 @@ impl Build {
         self.set(|s| s.uncached = !cache)
     }
 
-    /// Sets the directory in which to make `NAME.cuew/`. The default is cargo's `OUT_DIR`.
+    /// Puts the images and the manifest in `NAME.cuew/` under this directory. If that is outside
+    /// cargo's `OUT_DIR` they are copies, and the crate embeds the originals.
     pub fn out_dir(&mut self, dir: impl AsRef<Path>) -> &mut Self {
         self.set(|s| s.out_dir = Some(dir.as_ref().to_owned()))
     }

@@ -10,7 +10,11 @@ use crate::{Arch, defines};
 pub(crate) fn add_settings(command: &mut Command, session: &Session, target: Option<&Arch>) {
     let defines = defines::for_target(&session.settings.defines, target);
     command.args(session.include_dirs.iter().map(|dir| format!("-I{dir}")));
-    command.args(defines.iter().map(|define| format!("-D{define}")));
+    for define in defines {
+        // hipcc takes such a word for a library, and hands it to the shell unescaped.
+        let guard = if define.ends_with(".a") || define.ends_with(".lo") { " " } else { "" };
+        command.arg(format!("-D{define}{guard}"));
+    }
     command.args(&session.settings.flags);
 }
 

@@ -39,7 +39,11 @@ impl Define {
 
     fn is_for(&self, target: Option<&Arch>) -> bool {
         let own = self.arches.as_deref().and_then(|arches| Arch::parse_list(arches).ok());
-        own.iter().flatten().any(|own| target.is_some_and(|target| targets::are_alike(own, target)))
+        let covers = |own: &Arch, target: &Arch| {
+            let is_same_gpu = own.capability().is_some() && own.capability() == target.capability();
+            targets::are_alike(own, target) || (is_same_gpu && targets::is_plain(own))
+        };
+        own.iter().flatten().any(|own| target.is_some_and(|target| covers(own, target)))
     }
 }
 
@@ -49,14 +53,15 @@ fn is_line_end(c: char) -> bool {
 
 /// `NAME` or `NAME=value` for each macro that a target gets.
 pub(crate) fn for_target(defines: &[Define], target: Option<&Arch>) -> Vec<String> {
-    let own: Vec<_> = defines.iter().filter(|define| define.is_for(target)).collect();
-    let is_common = |define: &&Define| {
-        define.arches.is_none() && own.iter().all(|other| other.name != define.name)
-    };
-    let applied = defines.iter().filter(is_common).chain(own.iter().copied());
+    let common = defines.iter().filter(|define| define.arches.is_none());
+    let mut applied: Vec<&Define> = Vec::new();
+    for define in common.chain(defines.iter().filter(|define| define.is_for(target))) {
+        applied.retain(|earlier| earlier.name != define.name);
+        applied.push(define);
+    }
     let spell = |Define { name, value, .. }: &Define| match value {
         Some(value) => format!("{name}={value}"),
         None => name.clone(),
     };
-    applied.map(spell).collect()
+    applied.into_iter().map(spell).collect()
 }

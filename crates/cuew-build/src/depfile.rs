@@ -1,5 +1,8 @@
 //! Reading a compiler's list of the files that it read.
 
+use std::fs;
+use std::path::Path;
+
 /// Who wrote the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -41,6 +44,33 @@ pub(crate) fn parse(text: &str, dialect: Dialect) -> Option<Vec<String>> {
     Some(paths)
 }
 
+/// The file that a listed path stands for, if any.
+pub(crate) fn on_disk(listed: String, dialect: Dialect) -> Option<String> {
+    match dialect {
+        Dialect::Make => Some(listed),
+        // It goes by the preprocessor's line markers, where `#line` can put any name, and where
+        // clang writes bytes beyond ASCII in octal. A name that was not UTF-8 is still a file's.
+        Dialect::Nvcc => [listed.clone(), without_octal(&listed)]
+            .into_iter()
+            .find(|path| Path::new(path).exists() || path.contains(char::REPLACEMENT_CHARACTER)),
+        // It writes paths in lower case.
+        Dialect::Msvc => Some(fs::canonicalize(&listed).map_or(listed, |real| {
+            real.to_string_lossy().replacen(r"\\?\UNC", r"\", 1).replacen(r"\\?\", "", 1)
+        })),
+    }
+}
+
+fn without_octal(text: &str) -> String {
+    let mut pieces = text.split('\\');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let byte = piece.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+        bytes.push(byte.unwrap_or(b'\\'));
+        bytes.extend(piece.bytes().skip(if byte.is_some() { 3 } else { 0 }));
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -63,6 +93,15 @@ mod tests {
                 assert_eq!(parse(text, dialect), None, "{text:?}");
             }
         }
+    }
+
+    #[test]
+    fn nvccs_entries_are_decoded_and_those_that_are_no_files_dropped() {
+        let dir = tempfile::tempdir().unwrap();
+        let in_dir = |name: &str| dir.path().join(name).to_str().unwrap().to_owned();
+        fs::write(in_dir("é.h"), "").unwrap();
+        assert_eq!(on_disk(in_dir(r"\303\251.h"), Dialect::Nvcc), Some(in_dir("é.h")));
+        assert_eq!(on_disk(in_dir("template.in"), Dialect::Nvcc), None);
     }
 
     fn random_path(random: &mut fastrand::Rng) -> String {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use cuew_toolchain::rocm::{Rocm, Role};
@@ -16,7 +16,7 @@ use crate::error::refuse;
 use crate::output::{Built, BuiltImage, BuiltKernel};
 use crate::session::Session;
 use crate::targets::{self, Offer};
-use crate::{Arch, ImageKind, Result, Version, clang, job};
+use crate::{Arch, ImageKind, Result, Version, clang, job, paths};
 
 /// The GPUs that ROCm's releases have supported. The default is those that the compiler has.
 const USUAL_TARGETS: &str =
@@ -37,7 +37,7 @@ pub(crate) struct Compiler {
     tool: Tool,
     rocm: Rocm,
     version: Version,
-    /// The script's, which may tell it where ROCm is.
+    /// Those of the script's that tell it where ROCm is. A fault in another is no lack of a target.
     flags: Vec<String>,
     /// The programs and libraries that it uses for each target, or `None` if it lacks the target.
     parts: RefCell<HashMap<Arch, Option<Vec<PathBuf>>>>,
@@ -50,8 +50,9 @@ impl Compiler {
             Some(path) => rocm.check(Role::CxxCompiler, path)?,
             None => rocm.find(Role::CxxCompiler)?,
         };
-        let (tool, version, flags) =
-            (found.tool().clone(), found.version()?, settings.flags.clone());
+        let (tool, version) = (found.tool().clone(), found.version()?);
+        let mut flags = settings.flags.clone();
+        flags.retain(|flag| ["--rocm-", "--hip-", "-nogpu"].iter().any(|it| flag.starts_with(it)));
         let this = Self { tool, rocm, version, flags, parts: RefCell::default() };
         // Many machines have a clang++ and no ROCm.
         let is_by_chance = !found.source().is_chosen() && found.rocm_folder().is_none();
@@ -67,22 +68,12 @@ impl Compiler {
         let ask = || {
             let mut command = Command::new(self.tool.path());
             command.args(DEVICE_ONLY).arg(format!("--offload-arch={arch}")).args(&self.flags);
-            command.args([
-                "-###",
-                "-x",
-                "hip",
-                "-c",
-                if cfg!(windows) { "NUL" } else { "/dev/null" },
-            ]);
+            let nothing = if cfg!(windows) { "NUL" } else { "/dev/null" };
+            command.args(["-###", "-x", "hip", "-c", nothing]);
             // Some releases report a lack and still exit with 0.
             let plan = job::run(&mut command).ok().filter(|plan| !plan.contains("error: "))?;
-            let quoted = plan.split('"').skip(1).step_by(2).map(Path::new);
-            Some(
-                quoted
-                    .filter(|path| path.is_absolute() && path.is_file())
-                    .map(Into::into)
-                    .collect(),
-            )
+            let quoted = plan.split('"').skip(1).step_by(2).map(PathBuf::from);
+            Some(quoted.filter(|path| path.is_absolute() && path.is_file()).collect())
         };
         self.parts.borrow_mut().entry(arch.clone()).or_insert_with(ask).clone()
     }
@@ -121,6 +112,12 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
     let Session { settings, cargo, .. } = session;
     let compiler = Compiler::find(settings, cargo)?;
     let chosen = targets::choose(&compiler, settings, cargo)?;
+
+    if compiler.tool.path().file_stem().is_some_and(|stem| stem == "hipcc") {
+        let output = session.paths.output.to_string_lossy().into_owned();
+        let mut places = session.include_dirs.iter().chain([&output]);
+        places.try_for_each(|path| paths::check_for_shell("hipcc", path))?;
+    }
 
     let (mut jobs, mut kernels) = (Vec::new(), Vec::new());
     let mut files = vec![compiler.tool.path().to_owned()];

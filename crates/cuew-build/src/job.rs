@@ -101,7 +101,9 @@ impl Job {
         let path = self.dir.join(DEPFILE);
         let bytes = fs::read(&path).map_err(Error::io("read the list of headers", &path))?;
         match depfile::parse(&String::from_utf8_lossy(&bytes), dialect) {
-            Some(headers) => Ok(headers),
+            Some(listed) => {
+                Ok(listed.into_iter().filter_map(|it| depfile::on_disk(it, dialect)).collect())
+            }
             None => refuse!(Compile, "{} is not a list of headers", path.display()),
         }
     }

@@ -14,6 +14,8 @@ pub(crate) struct Paths {
     pub root: PathBuf,
     /// `NAME.cuew/`, which is wholly ours.
     pub output: PathBuf,
+    /// Another such directory, where the script wants the results too.
+    pub copy: Option<PathBuf>,
     /// Cargo's `OUT_DIR`, where the script may have written sources.
     pub cargos: Option<PathBuf>,
 }
@@ -22,30 +24,26 @@ impl Paths {
     pub fn new(name: &str, out_dir: Option<&Path>, cargos: Option<&str>) -> Result<Self> {
         let root = env::current_dir().map_err(Error::io("find", Path::new(".")))?;
         let cargos = cargos.map(|dir| root.join(dir));
-        let Some(out_dir) = out_dir.or(cargos.as_deref()) else {
-            refuse!(InvalidInput, "OUT_DIR is not set: run this from build.rs, or call `out_dir`");
+        let within =
+            |dir: &Path| root.join(dir).join(format!("{name}.cuew")).components().collect();
+        let chosen: Option<PathBuf> = out_dir.map(within);
+        // A directory outside cargo's is shared by every profile and target, so it gets only a copy.
+        let (output, copy) = match (chosen, &cargos) {
+            (Some(chosen), Some(cargos)) if !chosen.starts_with(cargos) => {
+                (within(cargos), Some(chosen))
+            }
+            (Some(chosen), _) => (chosen, None),
+            (None, Some(cargos)) => (within(cargos), None),
+            (None, None) => {
+                refuse!(
+                    InvalidInput,
+                    "OUT_DIR is not set: run this from build.rs, or call `out_dir`"
+                )
+            }
         };
-        let output = root.join(out_dir).join(format!("{name}.cuew")).components().collect();
-        let this = Self { root, output, cargos };
+        let this = Self { root, output, copy, cargos };
         this.argument(&this.output)?;
         Ok(this)
-    }
-
-    /// Removes what the last run made.
-    pub fn clear_output(&self) -> Result<()> {
-        let clear = || {
-            fs::create_dir_all(&self.output)?;
-            for entry in fs::read_dir(&self.output)? {
-                let entry = entry?;
-                match entry.file_type()?.is_dir() {
-                    true if entry.file_name() == LOCAL_CACHE => {}
-                    true => fs::remove_dir_all(entry.path())?,
-                    false => fs::remove_file(entry.path())?,
-                }
-            }
-            Ok(())
-        };
-        clear().map_err(Error::io("prepare", &self.output))
     }
 
     pub fn local_cache(&self) -> PathBuf {
@@ -105,9 +103,38 @@ impl Paths {
     }
 }
 
+/// Makes a `NAME.cuew/`, or removes what the last run left in it.
+pub(crate) fn clear(dir: &Path) -> Result<()> {
+    let clear = || {
+        fs::create_dir_all(dir)?;
+        for entry in fs::read_dir(dir)? {
+            let entry = entry?;
+            match entry.file_type()?.is_dir() {
+                true if entry.file_name() == LOCAL_CACHE => {}
+                true => fs::remove_dir_all(entry.path())?,
+                false => fs::remove_file(entry.path())?,
+            }
+        }
+        Ok(())
+    };
+    clear().map_err(Error::io("prepare", dir))
+}
+
 /// Whether `inner` is `dir` or below it, by whatever links either is reached.
 pub(crate) fn holds(dir: &Path, inner: &Path) -> bool {
     matches!((dir.canonicalize(), inner.canonicalize()), (Ok(dir), Ok(inner)) if inner.starts_with(&dir))
+}
+
+/// For a compiler that pastes paths into commands for the shell. No escape works there, since it
+/// also opens them by itself.
+pub(crate) fn check_for_shell(compiler: &str, path: &str) -> Result<()> {
+    match path.chars().find(|c| cfg!(unix) && "$`\"\\".contains(*c)) {
+        Some(c) => refuse!(
+            InvalidInput,
+            "{compiler} cannot work with {path}: it would let the shell read the {c} in that path"
+        ),
+        None => Ok(()),
+    }
 }
 
 /// `saxpy.sm_90`, without the colons that AMD's targets have and Windows forbids.

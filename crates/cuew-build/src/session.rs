@@ -1,34 +1,35 @@
 //! One call of `compile`: what every kind of build shares, and the running of its jobs.
 
 use std::cmp::Reverse;
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
-
-use walkdir::WalkDir;
+use std::{env, fs};
 
 use crate::builder::{Kind, Settings};
 use crate::cache::{Results, Toolchain};
 use crate::cargo::Cargo;
 use crate::depfile::Dialect;
-use crate::error::refuse;
+use crate::flags::Flags;
 use crate::job::Job;
 use crate::paths::{self, Paths};
 use crate::sources::{self, Source};
-use crate::{Cache, Error, Output, Result, parallel, watch};
+use crate::{Cache, Compilation, Error, Result, inputs, parallel, watch};
+
+/// Lists of include directories, which every compiler reads.
+const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
 
 pub(crate) struct Session<'a> {
     pub settings: &'a Settings,
     pub name: &'a str,
     pub cargo: Cargo,
     pub paths: Paths,
+    pub flags: Flags,
     pub sources: Vec<Source>,
     /// As the compiler gets them, with that of the headers given as text.
     pub include_dirs: Vec<String>,
     /// The program to compile through.
     pub launcher: Option<PathBuf>,
-    /// The files in `Build::dependency`.
     dependencies: Vec<String>,
     cache: Cache,
     tally: Mutex<Tally>,
@@ -37,33 +38,35 @@ pub(crate) struct Session<'a> {
 /// Which jobs ran, and how many did not have to.
 #[derive(Default)]
 pub(crate) struct Tally {
-    pub compiled: Vec<(PathBuf, Option<String>)>,
+    pub compiled: Vec<Compilation>,
     pub cached: usize,
 }
 
 impl<'a> Session<'a> {
     pub fn open(settings: &'a Settings, name: &'a str) -> Result<Self> {
-        check(settings, name)?;
+        inputs::check(settings, name)?;
         let cargo = Cargo::new(settings.silent);
         let paths = Paths::new(name, settings.out_dir.as_deref(), cargo.provided("OUT_DIR"))?;
         let sources = sources::find(settings, &paths, &cargo)?;
-        let dependencies = dependencies(settings, &paths)?;
+        let dependencies = inputs::dependencies(settings, &paths)?;
         crate::output::refuse_second_use(name, settings)?;
-        paths.clear_output()?;
+        [&paths.output].into_iter().chain(&paths.copy).try_for_each(|dir| paths::clear(dir))?;
 
         let sources_and_dirs = sources.iter().map(|source| Path::new(&source.path));
         let named = settings.dirs.iter().chain(&settings.dependencies).map(PathBuf::as_path);
         sources_and_dirs.chain(named).for_each(|path| watch::named(path, &paths, &cargo));
+        let flags = Flags::new(settings, &cargo);
         Ok(Self {
-            include_dirs: include_dirs(settings, &paths, &cargo)?,
+            include_dirs: inputs::include_dirs(settings, &paths, &cargo)?,
             launcher: launcher(&cargo)?,
-            cache: cache(settings, &paths, &cargo),
+            cache: cache(settings, &flags, &paths, &cargo),
             tally: Mutex::default(),
             dependencies,
             settings,
             name,
             cargo,
             paths,
+            flags,
             sources,
         })
     }
@@ -97,18 +100,14 @@ impl<'a> Session<'a> {
 
     /// The variables that steer a compiler, as facts for the cache.
     pub fn values(&self, names: &[&str]) -> Vec<String> {
-        let every_compilers = ["CPATH", "CPLUS_INCLUDE_PATH", "INCLUDE"].iter();
         let value = |name| format!("{name}={}", self.cargo.variable(name).unwrap_or_default());
-        every_compilers.chain(names).copied().map(value).collect()
+        INCLUDE_VARIABLES.iter().chain(names).copied().map(value).collect()
     }
 
     /// Leaves each job's outputs in its directory.
     pub fn run(&self, mut jobs: Vec<Job>, toolchain: &Toolchain) -> Result<()> {
         toolchain.files.iter().for_each(|file| self.cargo.watch(file));
-        let flagged = self.settings.flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
-        let mut search_dirs = self.include_dirs.clone();
-        search_dirs.extend(flagged.filter(|dir| !dir.is_empty()).map(str::to_owned));
-        let results = Results::new(&self.cache, &self.paths, &search_dirs, toolchain);
+        let results = Results::new(&self.cache, &self.paths, &self.search_dirs(), toolchain);
 
         // The long ones first, so that no core idles at the end.
         jobs.sort_by_key(|job| Reverse(job.weight));
@@ -121,6 +120,15 @@ impl<'a> Session<'a> {
         }
         outcome?.iter().for_each(|log| self.cargo.warn(log));
         Ok(())
+    }
+
+    /// Every include directory that the user has given, in any way.
+    fn search_dirs(&self) -> Vec<String> {
+        let lists = INCLUDE_VARIABLES.map(|name| self.cargo.variable(name).unwrap_or_default());
+        let others = lists.iter().flat_map(env::split_paths);
+        let others = others.chain(self.flags.include_dirs().map(PathBuf::from));
+        let others = others.filter(|dir| dir.is_dir()).flat_map(|dir| self.paths.argument(&dir));
+        self.include_dirs.iter().cloned().chain(others).collect()
     }
 
     /// Returns the compilers' warnings.
@@ -148,7 +156,9 @@ impl<'a> Session<'a> {
         let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
         match was_cached {
             true => tally.cached += 1,
-            false => tally.compiled.push((job.subject.clone().into(), job.target.clone())),
+            false => tally
+                .compiled
+                .push(Compilation { file: job.subject.clone().into(), target: job.target.clone() }),
         }
         Ok(log)
     }
@@ -156,57 +166,6 @@ impl<'a> Session<'a> {
     pub fn take_tally(&self) -> Tally {
         std::mem::take(&mut self.tally.lock().unwrap_or_else(PoisonError::into_inner))
     }
-}
-
-fn check(settings: &Settings, name: &str) -> Result<()> {
-    let is_allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    if name.is_empty() || name.len() > 100 || !name.chars().all(is_allowed) {
-        refuse!(InvalidInput, "{name:?} is no name: use 1 to 100 ASCII letters, digits, _ and -");
-    }
-    let (kind, output) = (settings.kind, settings.output);
-    match (kind, output) {
-        (Kind::Cuda, _) | (Kind::Hip | Kind::Metal, Output::Images) => {}
-        (Kind::Metal, Output::Linked) | (Kind::Cpp, Output::StaticLibrary) => {}
-        _ => refuse!(InvalidInput, "a {kind:?} build cannot make `Output::{output:?}`"),
-    }
-    if let Some(level @ 4..) = settings.opt_level {
-        refuse!(InvalidInput, "there is no optimisation level {level}: use 0 to 3");
-    }
-    settings.defines.iter().try_for_each(|define| define.check(settings))
-}
-
-fn dependencies(settings: &Settings, paths: &Paths) -> Result<Vec<String>> {
-    let mut files = Vec::new();
-    for path in &settings.dependencies {
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry =
-                entry.map_err(|error| Error::io("read the dependency", path)(error.into()))?;
-            if entry.file_type().is_file() {
-                files.push(paths.argument(entry.path())?);
-            }
-        }
-    }
-    Ok(files)
-}
-
-/// Also writes the headers that were given as text.
-fn include_dirs(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Result<Vec<String>> {
-    let written = paths.output.join("include");
-    for (name, text) in &settings.headers {
-        let path = PathBuf::from(name.replace('\\', "/"));
-        if name.is_empty() || !path.components().all(|part| matches!(part, Component::Normal(_))) {
-            refuse!(InvalidInput, "{name:?} is no name for a header: write it like config/tile.h");
-        }
-        if written.join(&path).exists() {
-            refuse!(InvalidInput, "the header {name:?} is given twice");
-        }
-        paths::write(&written.join(path), text)?;
-    }
-    for missing in settings.includes.iter().filter(|dir| !dir.is_dir()) {
-        cargo.warn(format_args!("there is no include directory {}", missing.display()));
-    }
-    let written = Some(&written).filter(|_| !settings.headers.is_empty());
-    written.into_iter().chain(&settings.includes).map(|dir| paths.argument(dir)).collect()
 }
 
 fn launcher(cargo: &Cargo) -> Result<Option<PathBuf>> {
@@ -221,9 +180,10 @@ fn launcher(cargo: &Cargo) -> Result<Option<PathBuf>> {
 }
 
 /// Without the user's cache, one in the output directory still spares the files that are unchanged.
-fn cache(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Cache {
-    // CPU code may be tuned to this machine, and cargo's profile is in it.
-    let is_shared = !settings.uncached && settings.kind != Kind::Cpp;
+fn cache(settings: &Settings, flags: &Flags, paths: &Paths, cargo: &Cargo) -> Cache {
+    // CPU code may be tuned to this machine.
+    let is_tuned = settings.kind == Kind::Cpp || flags.any(|flag| flag.contains("=native"));
+    let is_shared = !settings.uncached && !is_tuned;
     let shared = is_shared.then(|| Cache::find_in(cargo.environment(Cache::VARIABLES)));
     let shared = shared.and_then(|found| {
         found.unwrap_or_else(|error| {

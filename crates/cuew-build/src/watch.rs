@@ -45,6 +45,9 @@ pub(crate) fn dir(path: &Path, paths: &Paths, cargo: &Cargo) {
     }
 }
 
+/// The package's root counts in any case: `target/` may be a link, and `.git/` changes too.
 fn holds_output(dir: &Path, paths: &Paths) -> bool {
-    [&paths.output].into_iter().chain(&paths.cargos).any(|output| paths::holds(dir, output))
+    let mut places =
+        [&paths.root, &paths.output].into_iter().chain(&paths.copy).chain(&paths.cargos);
+    places.any(|place| paths::holds(dir, place))
 }

@@ -26,10 +26,10 @@ pub(super) struct Host {
 }
 
 impl Host {
-    /// `flags` are all of the user's, among which conda puts a `-ccbin`.
-    pub fn choose(session: &Session, flags: &[String]) -> Result<Self> {
-        let Session { settings, cargo, .. } = session;
-        let flagged = super::plan::value_of(flags, &["-ccbin", "--compiler-bindir"]);
+    pub fn choose(session: &Session) -> Result<Self> {
+        let Session { settings, cargo, flags, .. } = session;
+        // conda's activation puts one in NVCC_PREPEND_FLAGS.
+        let flagged = flags.value(&["-ccbin", "--compiler-bindir"]);
         let named = (flagged.map(PathBuf::from))
             .or(cargo.variable("NVCC_CCBIN").map(PathBuf::from))
             .or(settings.host_compiler.clone());

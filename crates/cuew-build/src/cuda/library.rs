@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::plan::{Plan, gencode, value_of};
+use super::plan::{Plan, gencode};
 use crate::error::refuse;
 use crate::output::Built;
 use crate::{Result, cpp};
@@ -27,10 +27,15 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
     session.run(jobs, &plan.toolchain)?;
 
     // Files that call each other's device code need one more object, with that code linked.
-    if value_of(&plan.flags, &["-rdc", "--relocatable-device-code"]) == Some("true") {
+    if session.flags.value(&["-rdc", "--relocatable-device-code"]) == Some("true")
+        || session.flags.any(compiles_relocatable)
+    {
         let (name, dir) = runtime(plan, "cudadevrt")?;
         let mut job = session.link_job(None, &objects);
-        let mut command = plan.with_settings(Command::new(plan.nvcc.tool.path()), None);
+        let mut command = plan.with_host(Command::new(plan.nvcc.tool.path()));
+        // Those would ask for a second phase.
+        command.args(session.settings.flags.iter().filter(|flag| !compiles_relocatable(flag)));
+        command.args(session.settings.debug.then_some("-G"));
         add_host_settings(plan, &mut command);
         command.arg("-dlink").args(all_arches.iter().flat_map(gencode));
         command.arg("-L").arg(&dir).args(&objects);
@@ -49,6 +54,10 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
     Ok(Built { library: Some(library), ..Built::default() })
 }
 
+fn compiles_relocatable(flag: &str) -> bool {
+    matches!(flag, "-dc" | "--device-c")
+}
+
 fn add_host_settings(plan: &Plan, command: &mut Command) {
     let (settings, cargo) = (plan.session.settings, &plan.session.cargo);
     let code_model = match cargo.target().ends_with("-msvc") {
@@ -59,7 +68,7 @@ fn add_host_settings(plan: &Plan, command: &mut Command) {
     command.args(["-Xcompiler", code_model]);
     // cargo's `s` and `z` are not nvcc's.
     let profiles = cargo.provided("OPT_LEVEL").and_then(|level| level.parse().ok());
-    if !plan.flags.iter().any(|flag| flag.starts_with("-O") || flag.starts_with("--optimize")) {
+    if !plan.session.flags.any(|flag| flag.starts_with("-O") || flag.starts_with("--optimize")) {
         command.arg(format!("-O{}", settings.opt_level.or(profiles).unwrap_or(2)));
     }
     command.args(settings.debug.then_some("-g"));

@@ -1,11 +1,10 @@
 //! One fatbin from files that call each other.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::images::{PTX, note_ptx_version, noted_ptx_version};
-use super::plan::{Plan, gencode, number};
+use super::plan::{DEVICE_RUNTIME, Plan, gencode, number};
 use crate::error::refuse;
 use crate::job::{self, Job};
 use crate::output::{Built, BuiltImage, BuiltKernel};
@@ -19,11 +18,9 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
     for arch in targets(plan)? {
         let mut objects = Vec::new();
         for source in &session.sources {
-            if plan.targets_of(source)?.contains(&arch) {
-                let (mut job, command) = plan.start(source, Some(&arch));
-                objects.push(compile(&mut job, command, &arch));
-                compiles.push(job);
-            }
+            let (mut job, command) = plan.start(source, Some(&arch));
+            objects.push(compile(&mut job, command, &arch));
+            compiles.push(job);
         }
         let mut job = session.link_job(Some(arch.to_string()), &objects);
         let file = link(plan, &mut job, &arch, &objects)?;
@@ -41,25 +38,18 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
     session.run(vec![job], &plan.toolchain)?;
 
     let ptx_dir = linked.iter().find(|(arch, _)| is_ptx(arch)).and_then(|(_, file)| file.parent());
+    let arches = linked.iter().map(|(arch, _)| arch.clone()).collect();
     let image = BuiltImage {
         ptx_version: ptx_dir.map(noted_ptx_version).transpose()?,
         compressed: !session.settings.uncompressed,
-        ..BuiltImage::new(
-            ImageKind::Fatbin,
-            linked.into_iter().map(|(arch, _)| arch).collect(),
-            file,
-        )
+        ..BuiltImage::new(ImageKind::Fatbin, arches, file)
     };
     Ok(Built { kernels: vec![BuiltKernel::of_all(session, vec![image])], ..Built::default() })
 }
 
-/// Every file's. A file is left out of a target that is not among its own.
+/// Those chosen, without the PTX if the linker cannot write any.
 fn targets(plan: &Plan) -> Result<Vec<Arch>> {
-    let mut arches = BTreeSet::new();
-    for source in &plan.session.sources {
-        arches.extend(plan.targets_of(source)?);
-    }
-    let (mut ptx, cubins): (Vec<_>, Vec<_>) = arches.into_iter().partition(is_ptx);
+    let (mut ptx, cubins): (Vec<_>, Vec<_>) = plan.chosen.iter().cloned().partition(is_ptx);
     let mut nvlink = Command::new(plan.program("nvlink")?);
     if !ptx.is_empty() && !job::run(nvlink.arg("--help"))?.contains("--emit-ptx") {
         let lack = format!("the linker of nvcc {} cannot write PTX", plan.nvcc.version);
@@ -96,8 +86,7 @@ fn link(plan: &Plan, job: &mut Job, arch: &Arch, objects: &[PathBuf]) -> Result<
     command.args(plan.session.settings.debug.then_some("-g"));
     command.args(objects.iter().map(|object| from_sibling(object)));
     // For kernels that launch kernels. Nothing is taken from it for others.
-    let device_runtime = if cfg!(windows) { "cudadevrt.lib" } else { "libcudadevrt.a" };
-    command.args(plan.nvcc.toolkit.library(device_runtime));
+    command.args(plan.nvcc.toolkit.library(DEVICE_RUNTIME));
     if is_ptx(arch) {
         command.args(["-dlto", "--emit-ptx", "-nvvmpath"]).arg(nvvm_dir(plan, job));
     }
@@ -112,7 +101,7 @@ fn link(plan: &Plan, job: &mut Job, arch: &Arch, objects: &[PathBuf]) -> Result<
 fn nvvm_dir(plan: &Plan, #[cfg_attr(not(unix), expect(unused))] job: &mut Job) -> PathBuf {
     let libdevice = plan.setting("NVVMIR_LIBRARY_DIR").unwrap_or(Path::new(""));
     #[cfg(unix)]
-    if let Some(libnvvm) = plan.nvcc.toolkit.library("libnvvm.so.4") {
+    if let Some(libnvvm) = plan.nvcc.toolkit.library(super::plan::WHEELS_NVVM) {
         use std::os::unix::fs::symlink;
         let libdevice = libdevice.to_owned();
         job.tidy(move |dir| {

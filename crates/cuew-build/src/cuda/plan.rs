@@ -10,26 +10,37 @@ use super::{Nvcc, quoting};
 use crate::cache::Toolchain;
 use crate::depfile::Dialect;
 use crate::error::refuse;
+use crate::flags::NVCC_VARIABLES;
 use crate::job::{self, DEPFILE, Job};
 use crate::session::Session;
 use crate::sources::Source;
-use crate::{Arch, Result, Version, cpp, defines, targets, watch};
+use crate::{Arch, Output, Result, Version, cpp, defines, paths, targets, watch};
 
-const FLAG_VARIABLES: [&str; 2] = ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"];
-
-/// nvcc's profile adds to these.
-const PROFILE_VARIABLES: [&str; 4] = ["INCLUDES", "SYSTEM_INCLUDES", "CUDAFE_FLAGS", "PTXAS_FLAGS"];
+/// nvcc adds these to the arguments of its programs.
+const VARIABLES: [&str; 7] = [
+    "INCLUDES",
+    "SYSTEM_INCLUDES",
+    "CUDAFE_FLAGS",
+    "NVVM_FLAGS",
+    "PTXAS_FLAGS",
+    "OCG_FLAGS",
+    "NVLINK_FLAGS",
+];
 
 /// These put absolute paths into the result.
 const DEBUG_FLAGS: [&str; 5] = ["-G", "--device-debug", "-lineinfo", "--generate-line-info", "-g"];
+
+pub(super) const DEVICE_RUNTIME: &str =
+    if cfg!(windows) { "cudadevrt.lib" } else { "libcudadevrt.a" };
+
+/// The link-time optimiser, which only pip's wheels keep among the libraries.
+pub(super) const WHEELS_NVVM: &str = "libnvvm.so.4";
 
 pub(super) struct Plan<'a> {
     pub session: &'a Session<'a>,
     pub nvcc: &'a Nvcc,
     pub toolchain: Toolchain,
-    /// The script's flags and the variables', for looking at.
-    pub flags: Vec<String>,
-    chosen: &'a [Arch],
+    pub chosen: &'a [Arch],
     host: Host,
     include_dirs: Vec<String>,
     /// What `nvcc --dryrun` printed.
@@ -38,13 +49,7 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(session: &'a Session, nvcc: &'a Nvcc, chosen: &'a [Arch]) -> Result<Self> {
-        let Session { settings, cargo, paths, .. } = session;
-        let [before, after] = FLAG_VARIABLES.map(|name| {
-            let value = cargo.variable(name).unwrap_or_default();
-            value.split_whitespace().map(|flag| flag.replace('"', "")).collect()
-        });
-        let flags = [before, settings.flags.clone(), after].concat();
-
+        let Session { cargo, paths, .. } = session;
         let mut include_dirs = session.include_dirs.clone();
         cargo.environment(["CUDA_INCLUDE_DIR"]);
         for added in nvcc.toolkit.include_dirs() {
@@ -57,12 +62,11 @@ impl<'a> Plan<'a> {
         sources
             .chain(&include_dirs)
             .chain(&places)
-            .try_for_each(|path| quoting::check_path(path))?;
+            .try_for_each(|path| paths::check_for_shell("nvcc", path))?;
 
-        let host = Host::choose(session, &flags)?;
+        let host = Host::choose(session)?;
         let (toolchain, dry_run) = Default::default();
-        let mut this =
-            Self { session, nvcc, toolchain, flags, chosen, host, include_dirs, dry_run };
+        let mut this = Self { session, nvcc, toolchain, chosen, host, include_dirs, dry_run };
         let mut command = this.with_settings(Command::new(nvcc.tool.path()), None);
         command.args(["--dryrun", "-fatbin", "probe.cu"]);
         this.dry_run = job::run(&mut command)?;
@@ -72,9 +76,9 @@ impl<'a> Plan<'a> {
 
     /// pip can put another release's compiler behind nvcc, so each program counts by itself.
     fn identify(&self) -> Toolchain {
-        let Session { settings, cargo, paths, .. } = self.session;
-        let mut facts = self.session.values(&[&FLAG_VARIABLES[..], &PROFILE_VARIABLES].concat());
-        if settings.debug || self.flags.iter().any(|flag| DEBUG_FLAGS.contains(&flag.as_str())) {
+        let Session { settings, cargo, paths, flags, .. } = self.session;
+        let mut facts = self.session.values(&[&NVCC_VARIABLES[..], &VARIABLES].concat());
+        if settings.debug || flags.any(|flag| DEBUG_FLAGS.contains(&flag)) {
             facts.push(paths.root.display().to_string());
         }
         let programs = ["nvcc", "cicc", "ptxas", "fatbinary", "nvlink", "cudafe++"];
@@ -82,6 +86,14 @@ impl<'a> Plan<'a> {
         files.extend(programs.iter().filter_map(|name| self.program(name).ok()));
         let data = [("_HERE_", "nvcc.profile"), ("NVVMIR_LIBRARY_DIR", "libdevice.10.bc")];
         files.extend(data.iter().filter_map(|(dir, name)| Some(self.setting(dir)?.join(name))));
+        if matches!(settings.output, Output::Linked | Output::StaticLibrary) {
+            files.extend(
+                [DEVICE_RUNTIME, WHEELS_NVVM]
+                    .map(|it| self.nvcc.toolkit.library(it))
+                    .into_iter()
+                    .flatten(),
+            );
+        }
         files.retain(|file| file.is_file());
         // An installer keeps its files' old dates, and cargo goes by dates. The directory's is new.
         let homes = ["_HERE_", "CICC_PATH"].iter().filter_map(|name| self.setting(name));
@@ -119,14 +131,17 @@ impl<'a> Plan<'a> {
         targets::of_source(self.nvcc, source, self.chosen, settings, cargo)
     }
 
-    /// nvcc with the host compiler and the script's settings.
-    pub fn with_settings(&self, mut command: Command, target: Option<&Arch>) -> Command {
-        let settings = self.session.settings;
+    pub fn with_host(&self, mut command: Command) -> Command {
         command.envs(self.host.environment.iter().cloned());
         if let Some(ccbin) = &self.host.ccbin {
             command.arg("-ccbin").arg(ccbin);
         }
-        if value_of(&self.flags, &["-std", "--std"]).is_none() {
+        command
+    }
+
+    fn with_settings(&self, command: Command, target: Option<&Arch>) -> Command {
+        let (mut command, settings) = (self.with_host(command), self.session.settings);
+        if self.session.flags.value(&["-std", "--std"]).is_none() {
             command.arg(format!("-std={}", settings.std.as_deref().unwrap_or("c++17")));
         }
         command.args(settings.opt_level.map(|level| format!("-Xptxas=-O{level}")));
@@ -194,12 +209,4 @@ pub(super) fn gencode(arch: &Arch) -> [String; 2] {
 /// The `90a` of `sm_90a`.
 pub(super) fn number(arch: &Arch) -> String {
     arch.to_string().rsplit('_').next().unwrap_or_default().to_owned()
-}
-
-/// The last value of an option, written `-name=value` or `-name value`.
-pub(super) fn value_of<'a>(flags: &'a [String], names: &[&str]) -> Option<&'a str> {
-    flags.iter().enumerate().rev().find_map(|(at, flag)| match flag.split_once('=') {
-        Some((name, value)) => names.contains(&name).then_some(value),
-        None => flags.get(at + 1).filter(|_| names.contains(&flag.as_str())).map(String::as_str),
-    })
 }

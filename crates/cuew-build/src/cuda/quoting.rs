@@ -1,9 +1,6 @@
 //! Getting text through nvcc unchanged. It splits the values of options at commas, and then pastes
 //! them between double quotes into commands for the shell.
 
-use crate::Result;
-use crate::error::refuse;
-
 pub(super) fn define(define: &str) -> String {
     // nvcc itself escapes the double quotes for the shell.
     let for_shell = if cfg!(windows) { define.to_owned() } else { escape(define, "\\$`") };
@@ -21,17 +18,6 @@ pub(super) fn includes(dirs: &[String]) -> Vec<String> {
 /// One argument for the host compiler.
 pub(super) fn for_host(argument: &str) -> [String; 2] {
     ["-Xcompiler".to_owned(), format!("\"{argument}\"")]
-}
-
-/// No escape works in a path, which nvcc must also open by itself.
-pub(super) fn check_path(path: &str) -> Result<()> {
-    match path.chars().find(|c| cfg!(unix) && "$`\"\\".contains(*c)) {
-        Some(c) => refuse!(
-            InvalidInput,
-            "nvcc cannot work with {path}: it would let the shell read the {c} in that path"
-        ),
-        None => Ok(()),
-    }
 }
 
 fn escape(text: &str, special: &str) -> String {

@@ -5,12 +5,12 @@ mod statics;
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use crate::builder::Settings;
 use crate::error::refuse;
-use crate::session::Session;
+use crate::session::{Session, Tally};
 use crate::sources::{Source, static_name};
 use crate::{Arch, Error, ImageKind, Output, Result, Version, paths};
 
@@ -34,10 +34,20 @@ pub struct Summary {
     pub manifest: PathBuf,
     /// Why nothing was compiled, if the kernels are optional and the compiler is absent.
     pub not_built: Option<String>,
-    /// Each source and target that a compiler was run for. A link goes by the build's name.
-    pub compiled: Vec<(PathBuf, Option<String>)>,
+    /// What a compiler or a linker was run for.
+    pub compiled: Vec<Compilation>,
     /// How many more came from the cache.
     pub cached: usize,
+}
+
+/// One source and target that the cache did not have.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Compilation {
+    /// The source file or, for a link, the name given to `compile`.
+    pub file: PathBuf,
+    /// Such as `sm_90` or Metal's `macosx`. There is none where one run serves all targets.
+    pub target: Option<String>,
 }
 
 /// A source file, or several that were linked, and its images.
@@ -145,13 +155,14 @@ pub(crate) fn finish(session: &Session, built: Built) -> Result<Summary> {
     // Nothing in it is needed, and the next run clears whatever stays.
     let _ = fs::remove_dir_all(paths.work());
 
-    let crate::session::Tally { mut compiled, cached } = session.take_tally();
+    let Tally { mut compiled, cached } = session.take_tally();
     compiled.sort();
     let (manifest, statics) = (paths.output.join("manifest.json"), paths.output.join("kernels.rs"));
     let summary =
         Summary { kernels, arches, toolkit, library, manifest, not_built, compiled, cached };
     paths::write(&summary.manifest, manifest::text(session, &summary))?;
     paths::write(&statics, statics::text(&summary))?;
+    paths.copy.iter().try_for_each(|dir| copy(&summary, dir))?;
 
     let manifest = summary.manifest.display();
     cargo.say("rustc-env", format_args!("CUEW_KERNELS_{name}={}", statics.display()));
@@ -162,4 +173,12 @@ pub(crate) fn finish(session: &Session, built: Built) -> Result<Summary> {
         TAKEN.lock().unwrap_or_else(PoisonError::into_inner).push(name.to_lowercase());
     }
     Ok(summary)
+}
+
+fn copy(summary: &Summary, dir: &Path) -> Result<()> {
+    let images = summary.kernels.iter().flat_map(|kernel| &kernel.images).map(|image| &image.file);
+    images.chain(&summary.library).chain([&summary.manifest]).try_for_each(|file| {
+        let place = dir.join(manifest::file_name(file));
+        fs::copy(file, &place).map(drop).map_err(Error::io("write", &place))
+    })
 }

@@ -92,6 +92,10 @@ fn a_senseless_setting_is_refused_by_name() {
             (build().compile(""), "is no name"),
             (build().opt_level(4).compile("kernels"), "level 4"),
             (build().output(Output::Ptx).compile("kernels"), "Output::Ptx"),
+            (
+                build().output(Output::Linked).file_arches("k/a.metal", [90]).compile("k"),
+                "share their targets",
+            ),
             (build().define("A B", None).compile("kernels"), "\"A B\" is no name"),
             (build().define("A", "1\n2").compile("kernels"), "line break"),
             (build().header("../../x.h", "").compile("kernels"), "no name for a header"),
@@ -122,8 +126,14 @@ fn an_output_directory_keeps_what_else_it_holds() {
         let source = root.write("kernels/a.metal", "mine");
         for dir in [".", "kernels"] {
             let summary = absent().dir("kernels").out_dir(dir).compile("kernels").unwrap();
-            assert_eq!(summary.manifest, root.join(dir).join("kernels.cuew/manifest.json"));
+            assert!(summary.manifest.starts_with(root.join("out")));
+            let copy = fs::read(root.join(dir).join("kernels.cuew/manifest.json")).unwrap();
+            assert_eq!(copy, fs::read(summary.manifest).unwrap());
         }
+        set("OUT_DIR", "");
+        assert_fails(absent().dir("kernels").compile("kernels"), InvalidInput, &["OUT_DIR"]);
+        let summary = absent().dir("kernels").out_dir("made").compile("kernels").unwrap();
+        assert_eq!(summary.manifest, root.join("made/kernels.cuew/manifest.json"));
         assert_eq!(fs::read_to_string(source).unwrap(), "mine");
     });
 }

@@ -12,7 +12,7 @@ use crate::script::*;
 fn debians_hipcc_makes_a_code_object_for_each_target() {
     let project = Project::new(
         r##"Build::hip().dir("kernels").arches(["gfx906", "gfx90a:xnack-"])
-            .define("NOTE", r#""a, $(b) `c`""#).define_for("gfx906", "OLD", None)"##,
+            .define("NOTE", r#""a, $(b) `c`""#).define("A", "(p)->v.a").define_for("gfx906", "OLD", None)"##,
     );
     project.write("kernels/old.h", "__device__ char old[] = \"first\";\n");
     project.write(
@@ -42,7 +42,7 @@ fn debians_hipcc_makes_a_code_object_for_each_target() {
 #[test]
 #[ignore = "needs Debian's hipcc"]
 fn debians_hipcc_offers_the_targets_that_it_has() {
-    case().run(|_| {
+    case().run(|root| {
         let chosen = |build: &Build| format!("{:?}", build.chosen_arches().unwrap());
         assert_eq!(chosen(&Build::hip()), "[gfx1030, gfx906, gfx908, gfx90a]");
         let too_new = Build::hip().arches(["gfx942"]).chosen_arches();
@@ -51,6 +51,9 @@ fn debians_hipcc_offers_the_targets_that_it_has() {
             ErrorKind::Target,
             &["gfx942; it has gfx906, gfx908, gfx90a, gfx1030"],
         );
+        let mut misflagged = Build::hip();
+        misflagged.file(root.write("k.hip", "")).flag("--use_fast_math").optional(true);
+        assert_fails(misflagged.compile("k"), ErrorKind::Compile, &["k.hip", "--use_fast_math'"]);
         set("CUEW_ARCHS", "8.0, GFX908");
         assert_eq!(chosen(Build::hip().arches(["gfx906"])), "[gfx908]");
     });

@@ -90,7 +90,7 @@ impl Project {
             r#"use cuew_build::*;
             fn main() -> Result<()> {{
                 let summary = {build}.compile("kernels")?;
-                let lines = summary.compiled.iter().map(|(file, target)| {{
+                let lines = summary.compiled.iter().map(|Compilation {{ file, target, .. }}| {{
                     format!("{{}} {{}}\n", file.display(), target.as_deref().unwrap_or("-"))
                 }});
                 std::fs::write("../compiled", lines.collect::<String>()).unwrap();

@@ -136,11 +136,11 @@ fn a_macro_reaches_the_source_as_written_from_any_directory() {
         std::env::set_current_dir(&checkout).unwrap();
         set("OUT_DIR", checkout.join("out"));
         let mut build = one_target();
-        build.file("-k, 1.cu").include("it's, here").arches([90]).define("TEXT", value);
+        build.file("-k, 1.cu").include("it's, here").arches(["90a"]).define("TEXT", value);
         build.define("ADD(x,y)", "(x + y)").define("FLAG", None);
         build.define_for("9.0", "TILE", "90").define("TILE", "80");
         let summary = build.compile("kernels").unwrap();
-        assert_eq!(images(&summary), ["-k, 1: sm_80 sm_90 compute_80 compute_90"]);
+        assert_eq!(images(&summary), ["-k, 1: sm_80 sm_90a compute_80"]);
         assert!(!Path::new("ran").exists());
     });
 }
@@ -174,9 +174,9 @@ fn files_that_call_each_other_are_linked_into_one_fatbin() {
 #[ignore = "needs nvcc"]
 fn b9_a_library_of_launchers_links_also_with_crt_static() {
     let mut project = Project::with_wheels(
-        r#"Build::cuda().dir("kernels").arches([80]).output(Output::StaticLibrary)"#,
+        r#"Build::cuda().dir("kernels").arches([80]).flag("-dc").output(Output::StaticLibrary)"#,
     );
-    project.write("kernels/v.h", "#define BASE 1000\n");
+    project.write("kernels/v.h", "#line 1 \"made/from.in\"\n#define BASE 1000\n");
     project.write(
         "kernels/k.cu",
         "#include <string>\n#include \"v.h\"\n__global__ void k() {}\nextern \"C\" int launch() {\n\
@@ -186,6 +186,7 @@ fn b9_a_library_of_launchers_links_also_with_crt_static() {
         r#"extern "C" { fn launch() -> i32; } fn main() { print!("{}", unsafe { launch() }) }"#;
     project.write("src/main.rs", main);
     project.run().prints("1013");
+    project.run().did_nothing();
     project.write("kernels/v.h", "#define BASE 2000\n");
     project.run().prints("2013");
     let target = format!("--target={}-unknown-linux-gnu", std::env::consts::ARCH);

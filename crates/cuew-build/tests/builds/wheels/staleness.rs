@@ -37,7 +37,8 @@ fn b1_headers_and_sources() {
 #[test]
 #[ignore = "needs nvcc"]
 fn b1_a_new_header_that_hides_another_or_was_asked_after() {
-    let project = Project::with_wheels(&format!(r#"{AS_TEXT}.includes(["a", "b"])"#));
+    let project =
+        Project::with_wheels(&format!(r#"{AS_TEXT}.include("a").flags(["-isystem", "b"])"#));
     let source = "#include \"x/v.h\"\n#if __has_include(<late.h>)\n#include <late.h>\n#endif\n";
     project.write("kernels/k.cu", &format!("{source}{KERNEL}"));
     project.write("a/unrelated.h", "");
@@ -69,6 +70,7 @@ fn b2_flags_targets_and_dependencies() {
     project.run().prints("7102");
     project.set("NVCC_APPEND_FLAGS", "-DC=10").run().prints("7112");
     project.set("NVCC_APPEND_FLAGS", "").set("NVCC_PREPEND_FLAGS", "-DC=20").run().prints("7122");
+    project.set("OCG_FLAGS", "-O0").run().compiled(&[K]);
     project.set("CUEW_ARCHS", "8.6").run().prints(".target sm_86");
 }
 
