@@ -3,6 +3,7 @@
 mod calls;
 mod generator;
 mod hand_over;
+mod kernels;
 mod layer;
 mod loading;
 mod process;
@@ -15,16 +16,19 @@ use std::env;
 use std::path::Path;
 use std::process::ExitCode;
 
+use cuew_toolchain::Environment;
+use cuew_toolchain::cuda::Toolkits;
 use report::Report;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
-usage: cuew-bench [build | driver | gpu | hand-over]
+usage: cuew-bench [build | driver | gpu | hand-over | kernels]
   build      build time, program size and the generator; needs cargo and the checkout
   driver     calls and loading; needs only a CUDA driver
   gpu        launches, allocations and copies through cuew-gpu; needs a GPU
   hand-over  checks that buffers pass between cuew-gpu and cudarc; needs a GPU
+  kernels    compiling kernels through cuew-build; needs cargo, the checkout and nvcc
 With no argument: build, then driver if there is one. It fails if a target is missed.";
 
 fn main() -> ExitCode {
@@ -36,6 +40,7 @@ fn main() -> ExitCode {
         ["driver"] => driver(&mut report),
         ["gpu"] => gpu(&mut report),
         ["hand-over"] => hand_over::check(),
+        ["kernels"] => kernels(&mut report),
         [loading::SAMPLE_COMMAND, way] => loading::print_sample(way),
         _ => {
             eprintln!("{USAGE}");
@@ -87,6 +92,14 @@ fn gpu(report: &mut Report) -> Result<()> {
     let version = cuew::cuew_init()?.version();
     report.table(&format!("{}; CUDA {version}; {}", device.name()?, processor()));
     layer::measure(&device, report)
+}
+
+fn kernels(report: &mut Report) -> Result<()> {
+    // The build script makes the same search, so both sides get the same compiler.
+    let toolkits = Toolkits::find(&Environment::current());
+    let (_, nvcc) = toolkits.compiler()?;
+    report.table(&format!("nvcc {}; {}", nvcc.version()?, processor()));
+    kernels::measure(Path::new(env!("CARGO_MANIFEST_DIR")), nvcc.path(), report)
 }
 
 fn processor() -> String {

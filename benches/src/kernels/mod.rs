@@ -1,0 +1,146 @@
+//! What cuew-build costs: cold, from its cache, after an edit, in bytes, and with many files.
+
+mod baseline;
+mod project;
+mod script;
+
+use std::fs;
+use std::path::Path;
+
+use baseline::Baseline;
+use project::Project;
+use script::{Build, Script};
+
+use crate::Result;
+use crate::report::{Figure, Quantity, Report};
+use crate::sampling::median;
+
+const CACHE_HITS: usize = 11;
+const COPIES: usize = 10;
+
+const TARGET_COLD: f64 = 0.45;
+const TARGET_CACHE_HIT: f64 = 0.02;
+const TARGET_BYTES: f64 = 0.3;
+
+/// Ten times as long, give or take a tenth.
+const TARGET_GROWTH: f64 = 11.0;
+
+/// No more, give or take a twentieth: peaks differ between equal runs with the layout of memory and
+/// the order of threads, and the large build's is the highest of ten times as many.
+const TARGET_MEMORY_GROWTH: f64 = 1.05;
+
+pub fn measure(benches: &Path, nvcc: &Path, report: &mut Report) -> Result<()> {
+    let script = Script::new(benches)?;
+    let (project, large) = (Project::new(benches, 1)?, Project::new(benches, COPIES)?);
+
+    // First, so that no timed build is the one to read the compiler from disk.
+    let uncompressed = script.uncompressed(&project)?;
+    let baseline = baseline::compile(nvcc, &project)?;
+    check_machine_code(&project, &uncompressed, &baseline)?;
+
+    // On both sides of the long build, so that a drift in the machine's speed shows in both.
+    let mut cold = vec![script.cold(&project)?];
+    let large_cold = script.cold(&large)?;
+    cold.extend([script.cold(&project)?, script.cold(&project)?]);
+    let seconds = median(cold.iter().map(|build| build.run.seconds));
+
+    report.add(cold_build(&project, &cold, &baseline));
+    let bytes = embedded_bytes(&cold[cold.len() - 1], &baseline)?;
+    report.add(cache_hit(&script, &project, seconds)?);
+    report.add(one_edit(&script, &project)?);
+    report.add(bytes);
+    growth(&cold, &large_cold).into_iter().for_each(|figure| report.add(figure));
+    Ok(())
+}
+
+fn ratio(name: &str, ratio: f64, target: f64, detail: String) -> Figure {
+    let (name, cuew) = (name.to_owned(), Quantity::Ratio(ratio));
+    Figure { name, cuew, at_most: Some(target), cudarc: None, detail }
+}
+
+fn check_machine_code(project: &Project, ours: &Build, baseline: &Baseline) -> Result<()> {
+    for unit @ (source, target) in &project.units() {
+        let file = ours.images.get(unit).ok_or(format!("{source} has no image for {target}"))?;
+        if fs::read(file)? != baseline.images[unit] {
+            return Err(format!("{source} for {target} differs from the baseline's cubin").into());
+        }
+    }
+    Ok(())
+}
+
+fn cold_build(project: &Project, cold: &[Build], baseline: &Baseline) -> Figure {
+    let seconds = median(cold.iter().map(|build| build.run.seconds));
+    let cpu_seconds = median(cold.iter().map(|build| build.run.cpu_seconds));
+    let detail = format!(
+        "{seconds:.1} s and {:.1} s; CPU {cpu_seconds:.1} s and {:.1} s; {} identical cubins",
+        baseline.seconds,
+        baseline.cpu_seconds,
+        project.units().len()
+    );
+    ratio("cold build, over cu-embed's sequence", seconds / baseline.seconds, TARGET_COLD, detail)
+}
+
+fn cache_hit(script: &Script, project: &Project, cold_seconds: f64) -> Result<Figure> {
+    let mut samples = Vec::new();
+    for _ in 0..CACHE_HITS {
+        let build = script.after_clean(project)?;
+        if !build.compiled.is_empty() {
+            return Err(format!("the cache did not have {:?}", build.compiled).into());
+        }
+        samples.push(build.run.seconds);
+    }
+    let seconds = median(samples);
+    let name = "cache hit after `cargo clean`, over the cold build";
+    Ok(ratio(name, seconds / cold_seconds, TARGET_CACHE_HIT, format!("{:.0} ms", seconds * 1e3)))
+}
+
+fn one_edit(script: &Script, project: &Project) -> Result<Figure> {
+    let edited = &project.sources[0];
+    project.add_variable(edited, "edited")?;
+    let Build { run, compiled, .. } = script.again(project)?;
+    let (own, others): (Vec<_>, _) = compiled.into_iter().partition(|(it, _)| it == edited);
+    if own != project::units_of(edited) {
+        return Err(format!("{edited} was edited, and its jobs were {own:?}").into());
+    }
+    Ok(Figure {
+        name: "one file edited: compilations of other files".into(),
+        cuew: Quantity::Count(others.len()),
+        at_most: Some(0.0),
+        cudarc: None,
+        detail: format!("{} of the edited one, in {:.1} s", own.len(), run.seconds),
+    })
+}
+
+/// Ours hold PTX for two targets, and the baseline's for one.
+fn embedded_bytes(ours: &Build, baseline: &Baseline) -> Result<Figure> {
+    let mut embedded = 0.0;
+    for file in ours.images.values() {
+        embedded += file.metadata()?.len() as f64;
+    }
+    let loose: f64 = baseline.images.values().map(|image| image.len() as f64).sum();
+    let detail = format!(
+        "{:.0} KiB in {} files and {:.0} KiB in {}",
+        embedded / 1024.0,
+        ours.images.len(),
+        loose / 1024.0,
+        baseline.images.len()
+    );
+    let name = "embedded bytes, over the loose cubins and PTX";
+    Ok(ratio(name, embedded / loose, TARGET_BYTES, detail))
+}
+
+fn growth(small: &[Build], large: &Build) -> [Figure; 3] {
+    let figure = |what: &str, unit: &str, target, of: fn(&Build) -> f64| {
+        let samples = || small.iter().map(of);
+        let (low, high) = (samples().fold(f64::MAX, f64::min), samples().fold(0.0, f64::max));
+        let detail = format!("{:.1} {unit}, and {low:.1} to {high:.1} {unit}", of(large));
+        let name = format!("ten times the files: {what}");
+        ratio(&name, of(large) / median(samples()), target, detail)
+    };
+    let memory = |what, of| figure(what, "MB", TARGET_MEMORY_GROWTH, of);
+    [
+        figure("time", "s", TARGET_GROWTH, |build| build.run.seconds),
+        memory("peak memory of the largest process", |build| build.run.peak_bytes / 1e6),
+        memory("peak memory of the build script", |build| build.own_peak_bytes / 1e6),
+    ]
+}
