@@ -49,7 +49,8 @@ DEVICE void attend(const T *q, const T *k, const T *v, T *out, int queries, int 
             const float weight = __expf(scores[j] - top);
             total += weight;
 #pragma unroll
-            for (int c = 0; c < SHARE; ++c) mix[c] += weight * value_tile[j * HEAD + c * WARP + lane];
+            for (int c = 0; c < SHARE; ++c)
+                mix[c] += weight * value_tile[j * HEAD + c * WARP + lane];
         }
     }
     if (query >= queries) return;

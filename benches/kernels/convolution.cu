@@ -21,7 +21,8 @@ template <int SIZE, class T> DEVICE void convolve(const T *in, const T *filters,
             for (int tap = 0; tap < SIZE * SIZE; ++tap) {
                 const int y = top + tap / SIZE, x = left + tap % SIZE;
                 if (y < 0 || y >= s.height || x < 0 || x >= s.width) continue;
-                sum += float(in[c * plane + y * s.width + x]) * float(filters[c * SIZE * SIZE + tap]);
+                const float weight = filters[c * SIZE * SIZE + tap];
+                sum += weight * float(in[c * plane + y * s.width + x]);
             }
         }
         out[i] = T(sum);

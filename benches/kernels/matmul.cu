@@ -20,7 +20,8 @@ DEVICE void stage(T (&tile)[ROWS][COLUMNS + VECTOR], const T *from, size_t strid
 }
 
 // A block makes an M by N tile of C, and each of its four warps a quarter of that.
-template <int M, int N, class T> DEVICE void matmul(const T *a, const T *b, float *c, int n, int k) {
+template <int M, int N, class T>
+DEVICE void matmul(const T *a, const T *b, float *c, int n, int k) {
     constexpr int DOWN = M / 2 / SIDE, ACROSS = N / 2 / SIDE;
     __shared__ __align__(32) T of_a[M][DEPTH + VECTOR];
     __shared__ __align__(32) T of_b[DEPTH][N + VECTOR];

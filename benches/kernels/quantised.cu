@@ -25,7 +25,8 @@ struct q5 : q4 {
 };
 
 // A block of one warp makes one row of the result, for each of the vectors.
-template <int BATCH, class Q> DEVICE void matvec(const Q *weights, const q8 *in, float *out, int blocks) {
+template <int BATCH, class Q>
+DEVICE void matvec(const Q *weights, const q8 *in, float *out, int blocks) {
     float sums[BATCH] = {};
     for (int at = threadIdx.x; at < blocks; at += WARP) {
         const Q w = weights[size_t(blockIdx.x) * blocks + at];

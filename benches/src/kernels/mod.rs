@@ -25,9 +25,11 @@ const TARGET_BYTES: f64 = 0.3;
 /// Ten times as long, give or take a tenth.
 const TARGET_GROWTH: f64 = 11.0;
 
-/// No more, give or take a twentieth: peaks differ between equal runs with the layout of memory and
-/// the order of threads, and the large build's is the highest of ten times as many.
-const TARGET_MEMORY_GROWTH: f64 = 1.05;
+/// No more, give or take the noise: a compiler's peak differs by thousandths between equal runs.
+const TARGET_LARGEST_PEAK: f64 = 1.01;
+
+/// Likewise. The script's is so small that the order of its threads moves it by a few hundredths.
+const TARGET_SCRIPT_PEAK: f64 = 1.05;
 
 pub fn measure(benches: &Path, nvcc: &Path, report: &mut Report) -> Result<()> {
     let script = Script::new(benches)?;
@@ -129,18 +131,22 @@ fn embedded_bytes(ours: &Build, baseline: &Baseline) -> Result<Figure> {
     Ok(ratio(name, embedded / loose, TARGET_BYTES, detail))
 }
 
-fn growth(small: &[Build], large: &Build) -> [Figure; 3] {
-    let figure = |what: &str, unit: &str, target, of: fn(&Build) -> f64| {
+fn growth(small: &[Build], large: &Build) -> [Figure; 4] {
+    let figure = |what: &str, unit: &str, at_most, of: fn(&Build) -> f64| {
         let samples = || small.iter().map(of);
         let (low, high) = (samples().fold(f64::MAX, f64::min), samples().fold(0.0, f64::max));
         let detail = format!("{:.1} {unit}, and {low:.1} to {high:.1} {unit}", of(large));
         let name = format!("ten times the files: {what}");
-        ratio(&name, of(large) / median(samples()), target, detail)
+        let cuew = Quantity::Ratio(of(large) / median(samples()));
+        Figure { name, cuew, at_most, cudarc: None, detail }
     };
-    let memory = |what, of| figure(what, "MB", TARGET_MEMORY_GROWTH, of);
+    let memory =
+        |whose, target, of| figure(&format!("peak memory of {whose}"), "MB", Some(target), of);
     [
-        figure("time", "s", TARGET_GROWTH, |build| build.run.seconds),
-        memory("peak memory of the largest process", |build| build.run.peak_bytes / 1e6),
-        memory("peak memory of the build script", |build| build.own_peak_bytes / 1e6),
+        figure("time", "s", Some(TARGET_GROWTH), |build| build.run.seconds),
+        // Tells a busy machine from a build that grows too fast.
+        figure("CPU time", "s", None, |build| build.run.cpu_seconds),
+        memory("the largest process", TARGET_LARGEST_PEAK, |build| build.run.peak_bytes / 1e6),
+        memory("the build script", TARGET_SCRIPT_PEAK, |build| build.own_peak_bytes / 1e6),
     ]
 }
