@@ -38,16 +38,17 @@
 //! | [`nvrtc::nvrtcCompileProgram`] | NVRTC, which is loaded apart from the driver |
 //! | [`tcuMemAlloc`] | the type of a pointer to that function |
 //!
+//! # Kernels
+//!
+//! [`include_kernels!`] embeds what the crate `cuew-build` compiled in a build script, and
+//! [`Kernel::images_for`] picks the right image for a GPU. The crate `cuew-gpu` loads and launches it.
+//!
 //! # When a call cannot be made
 //!
 //! Nothing here panics, aborts or prints. With no driver, a function returns
 //! [`CUDA_ERROR_SHARED_OBJECT_INIT_FAILED`] and [`cuew_init`] tells why. If the driver lacks the
 //! function, it returns [`CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER`] and [`last_missing_symbol`] tells
 //! which. The [`Error`] of [`CUresult::result`] includes either explanation.
-
-#[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/loading.md"))]
-struct ExamplesInTheManual;
 
 // The generated files say `::cuew`, so that they are the same here and in a user's crate.
 extern crate self as cuew;
@@ -70,7 +71,7 @@ mod singleton;
 mod slot;
 mod toolchain;
 
-pub use cuew_toolchain::{Arch, Version};
+pub use cuew_toolchain::{Arch, ArchKind, ArchSuffix, Version};
 pub use driver::Driver;
 pub use error::Error;
 pub use function::Function;

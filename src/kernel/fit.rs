@@ -2,10 +2,8 @@
 
 use std::fmt;
 
-use cuew_toolchain::{ArchKind, ArchSuffix};
-
 use super::KernelImage;
-use crate::{Arch, Version};
+use crate::{Arch, ArchKind, ArchSuffix, Version};
 
 /// Why a [`KernelImage`] does not suit a GPU and a driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::library::NVRTC;
-use super::{NVRTC_ERROR_INTERNAL_ERROR, nvrtcResult};
+use super::{NVRTC_ERROR_INTERNAL_ERROR, cuew_nvrtc_error_string, nvrtcResult};
 use crate::{MissingSymbol, last_missing_symbol};
 
 /// A result other than `NVRTC_SUCCESS`, from [`nvrtcResult::result`]. It prints like
@@ -30,6 +30,12 @@ impl NvrtcError {
     #[inline]
     pub fn code(&self) -> nvrtcResult {
         self.code
+    }
+
+    /// That result in a few words.
+    #[inline]
+    pub fn description(&self) -> &'static str {
+        cuew_nvrtc_error_string(self.code)
     }
 
     /// Where [`nvrtcResult::result`] was called.

@@ -73,7 +73,9 @@ fn without_it_calls_fail_and_say_why() {
             (nvrtcVersion(&mut 0, &mut 0), CStr::from_ptr(nvrtcGetErrorString(NVRTC_SUCCESS)))
         };
         assert_eq!((result, text), (NVRTC_ERROR_INTERNAL_ERROR, c"NVRTC is not loaded"));
-        let message = result.result().unwrap_err().to_string();
+        let error = result.result().unwrap_err();
+        let message = error.to_string();
+        assert!(message.starts_with(&format!("{} (", error.description())), "{message}");
         assert!(message.contains("no usable NVRTC\n"), "{message}");
         assert!(message.ends_with("nothing: not found\ncorrect CUEW_NVRTC_PATH, or unset it"));
     });

@@ -59,6 +59,6 @@ mod watch;
 
 pub use builder::{Build, Output};
 pub use cache::{Cache, CacheUsage};
-pub use cuew::{Arch, ImageKind, Version};
+pub use cuew::{Arch, ArchKind, ArchSuffix, ImageKind, Version};
 pub use error::{Error, ErrorKind, Result};
 pub use output::{BuiltImage, BuiltKernel, Compilation, Summary};

@@ -55,7 +55,7 @@ pub use buffer::Buffer;
 pub use bytemuck::{self, Pod};
 pub use compile::{Image, Program};
 pub use cuew;
-pub use cuew_toolchain::{Arch, Version};
+pub use cuew_toolchain::{Arch, ArchKind, ArchSuffix, Version};
 pub use device::{Device, DeviceInfo, Entered};
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;

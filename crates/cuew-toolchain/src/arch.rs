@@ -187,7 +187,7 @@ impl fmt::Debug for Arch {
 }
 
 /// The text given for an [`Arch`] was not one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct ParseArchError(String);
 
 impl fmt::Display for ParseArchError {
@@ -195,6 +195,13 @@ impl fmt::Display for ParseArchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let forms = "90, 9.0, sm_90a, compute_90 or gfx90a";
         write!(f, "{:?} is not a GPU architecture; write it like {forms}", self.0)
+    }
+}
+
+impl fmt::Debug for ParseArchError {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -157,7 +157,8 @@ impl Environment {
 
     /// What somebody wrote for a program: a bare name is on `PATH`, and anything else is a path.
     #[inline]
-    pub fn named_tool(&self, name: &Path) -> Option<Tool> {
+    pub fn named_tool(&self, name: impl AsRef<Path>) -> Option<Tool> {
+        let name = name.as_ref();
         if files::is_bare(name) { self.which(name.to_str()?) } else { self.tool_at(name) }
     }
 }

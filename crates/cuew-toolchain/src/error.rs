@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use crate::Source;
 
-/// Why a tool was not found, or gave no answer. Each prints what to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Why a tool was not found, or gave no answer. Each prints what to do. `Debug` prints the same, so
+/// `?` in `main` and `unwrap` give a message that people can read.
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// It is nowhere.
@@ -90,6 +91,13 @@ impl fmt::Display for Error {
                 f.write_str(&errors.iter().map(Self::to_string).collect::<Vec<_>>().join("\n"))
             }
         }
+    }
+}
+
+impl fmt::Debug for Error {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

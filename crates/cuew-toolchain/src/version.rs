@@ -81,13 +81,20 @@ impl FromStr for Version {
 }
 
 /// The text given for a [`Version`] was not one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct ParseVersionError(String);
 
 impl fmt::Display for ParseVersionError {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} is not a version; write it like 12.4", self.0)
+    }
+}
+
+impl fmt::Debug for ParseVersionError {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

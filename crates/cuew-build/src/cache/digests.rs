@@ -55,7 +55,8 @@ impl<'a> Digests<'a> {
     /// The files on the lines of `list`, and also any of the project's that could stand in their
     /// place: a new header that hides a listed one changes no listed file.
     pub fn of_list(&self, list: &str) -> Option<Hash> {
-        *self.lists.get(list, || {
+        // A list can be of 100 kB, which is too much to keep for each source.
+        *self.lists.get(&blake3::hash(list.as_bytes()).to_hex(), || {
             let (mut key, mut names) = (Key::default(), BTreeSet::new());
             for file in list.lines() {
                 let content = self.content(file);

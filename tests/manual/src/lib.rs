@@ -1,0 +1,14 @@
+//! The examples in the manual, as doctests.
+
+macro_rules! pages {
+    ($($page:ident $path:literal),*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../../", $path))]
+        mod $page {}
+    )*};
+}
+
+pages!(
+    readme "README.md", loading "docs/loading.md", gpu "docs/gpu.md", kernels "docs/kernels.md",
+    toolchains "docs/toolchains.md"
+);
