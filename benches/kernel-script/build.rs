@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::{env, fs};
 
-use cuew_build::Build;
+use cuew_build::{Build, Compilation};
 
 fn main() -> Result<(), Box<dyn Error>> {
     // Cargo gives no argument, so building or linting this package needs no nvcc.
@@ -25,8 +25,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
     println!("peak\t{}", peak.ok_or("the system does not tell the peak memory")?.trim());
-    for (source, target) in &summary.compiled {
-        println!("compiled\t{}\t{}", source.display(), target.as_deref().unwrap_or_default());
+    for Compilation { file, target, .. } in &summary.compiled {
+        println!("compiled\t{}\t{}", file.display(), target.as_deref().unwrap_or_default());
     }
     for kernel in &summary.kernels {
         for image in &kernel.images {
