@@ -20,10 +20,13 @@ pub fn cuew_compiler_path() -> Option<PathBuf> {
     Some(Toolkits::find(&environment()).compiler().ok()?.1.path().to_owned())
 }
 
-/// The version of that nvcc, which is run to tell it.
+/// The version of that nvcc, which is run to tell it. A set-uid process goes by its toolkit's files.
 #[inline]
 pub fn cuew_compiler_version() -> Option<Version> {
-    Toolkits::find(&environment()).compiler().ok()?.1.version().ok()
+    let toolkits = Toolkits::find(&environment());
+    let (toolkit, nvcc) = toolkits.compiler().ok()?;
+    // nvcc may be a script, which the caller could steer by the variables that it would inherit.
+    if platform::is_privileged() { toolkit.version() } else { nvcc.version().ok() }
 }
 
 /// A set-uid process must not let its caller choose the code that it runs.

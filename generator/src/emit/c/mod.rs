@@ -23,11 +23,12 @@ pub fn hdr(driver: &Api, nvrtc: Option<&Api>) -> String {
     out.line(template!("preamble.h"));
     out.line(format!("#define CUEW_HAS_NVRTC {}\n", u8::from(nvrtc.is_some())));
     out.line("#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-    for api in [driver].into_iter().chain(nvrtc) {
-        types::emit(&mut out, api);
-        functions::declare(&mut out, api);
-    }
+    [driver].into_iter().chain(nvrtc).for_each(|api| types::emit(&mut out, api));
+    // After the types, since C++ warns of a visible class with a member of a hidden one.
+    out.line("#ifdef CUEW_HIDDEN\n#pragma GCC visibility push(hidden)\n#endif\n");
+    [driver].into_iter().chain(nvrtc).for_each(|api| functions::declare(&mut out, api));
     out.line(template!("interface.h"));
+    out.line("#ifdef CUEW_HIDDEN\n#pragma GCC visibility pop\n#endif\n");
     out.line("#ifdef __cplusplus\n}\n#endif\n\n#endif");
     out.text
 }

@@ -38,8 +38,10 @@ fn emit_constants(out: &mut Source, api: &Api) {
             Some(text) if name.starts_with("CU") || name.starts_with("NVRTC") => {
                 format!("#define {name} {text}")
             }
-            // A name as common as `MAX_PLANES` may be the program's own.
-            Some(text) => format!("#ifndef {name}\n#define {name} {text}\n#endif"),
+            // cudaEGL.h's `MAX_PLANES`, which a program that has no use for EGL may call its own.
+            Some(text) => format!(
+                "#if defined(EGL_VERSION_1_0) && !defined({name})\n#define {name} {text}\n#endif"
+            ),
         });
     }
     out.line("");

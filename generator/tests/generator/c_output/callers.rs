@@ -56,6 +56,22 @@ fn a_caller_that_passes_no_flags_needs_only_the_driver() {
 }
 
 #[test]
+fn a_plug_in_has_its_own_pair_unless_told_to_share_its_hosts() {
+    let scratch = Scratch::new();
+    let plug_in = "#include \"cuew.h\"\nint works(void) { return cuewInit(1) == 0 && cuInit; }";
+    let host = "#include <stdio.h>\nint works(void);\nint cuewInit(void) { return 0; }\n\
+                int main(void) { printf(\"%d\", works()); }";
+    let (plug_in, host) = (scratch.write("plug_in.c", plug_in), scratch.write("host.c", host));
+    for (option, works) in [("-UCUEW_SHARED", "1"), ("-DCUEW_SHARED", "0")] {
+        let command_line = format!("cc -std=c11 -shared -fPIC {option}");
+        let library = PINNED.build("libplug_in.so", &command_line, std::slice::from_ref(&plug_in));
+        let program = scratch.path("host");
+        PINNED.compiler("cc -rdynamic").args([&host, &library]).arg("-o").arg(&program).succeeds();
+        assert_eq!(machine_with(CUDA_13_5).run(&program, ""), works);
+    }
+}
+
+#[test]
 fn a_pair_without_nvrtc_says_so() {
     let scratch = Scratch::new();
     let main = "int result = cuewInit(CUEW_INIT_NVRTC);\n\

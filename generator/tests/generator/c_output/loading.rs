@@ -166,7 +166,7 @@ fn a_libcuda_that_the_program_links_does_not_clash() {
     let machine =
         Machine::new().with("lib/libcuda.so.1", CUDA_13_5).set("LD_LIBRARY_PATH", "~/lib");
     let sources = [input("probe.c"), input("linked.c"), machine.dir.path("lib/libcuda.so.1")];
-    let program = PINNED.build("linked", "cc -std=c11 -rdynamic", &sources);
+    let program = PINNED.build("linked", "cc -std=c11 -rdynamic -DCUEW_SHARED", &sources);
     assert_eq!(machine.run(&program, "init start"), "2 devices\n0\n13050 0");
 
     let symbols = Command::new("nm").args(["-Dj", "--defined-only"]).arg(program).succeeds().stdout;

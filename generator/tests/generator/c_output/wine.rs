@@ -86,4 +86,6 @@ fn chosen_paths_and_toolkits_are_found(program: &Path, driver: Fake) {
     let output = probe(&machine, &broken, "init-both nvrtc");
     assert!(output.contains(r"~\empty\nvcuda.dll: would not load: Windows error"), "{output}");
     assert!(output.ends_with(r"nvidia\cuda_nvrtc\bin\nvrtc64_120_0.dll"), "{output}");
+    let machine = machine.with("app/nvrtc64_120_0.dll", nvrtc);
+    assert_eq!(probe(&machine, &[], "init-nvrtc nvrtc"), "0\n129 ~\\app\\nvrtc64_120_0.dll");
 }

@@ -127,6 +127,9 @@ static void read_within(int milliseconds, int source, char *out, size_t size) {
 static bool spawn(pid_t *child, const char *program, int output) {
     char option[] = "--version";
     char *arguments[] = {(char *)program, option, NULL};
+    /* nvcc may be a script, which the caller of a set-uid process could steer by its variables. */
+    char path[] = "PATH=/usr/bin:/bin";
+    char *bare[] = {path, NULL}, **variables = getauxval(AT_SECURE) ? bare : environ;
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     if (posix_spawn_file_actions_init(&actions) != 0) return false;
@@ -136,7 +139,7 @@ static bool spawn(pid_t *child, const char *program, int output) {
                   posix_spawn_file_actions_adddup2(&actions, output, 1) == 0 &&
                   posix_spawn_file_actions_adddup2(&actions, output, 2) == 0 &&
                   posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0) == 0 &&
-                  posix_spawn(child, program, &actions, &attributes, arguments, environ) == 0;
+                  posix_spawn(child, program, &actions, &attributes, arguments, variables) == 0;
         posix_spawnattr_destroy(&attributes);
     }
     posix_spawn_file_actions_destroy(&actions);
@@ -152,7 +155,9 @@ static void ask_version(const char *program, int milliseconds, char *out, size_t
     close(ends[1]);
     if (started) read_within(milliseconds, ends[0], out, size);
     close(ends[0]);
-    if (started && waitpid(child, NULL, WNOHANG) == 0) {
+    /* Until the child is reaped, its number cannot have gone to another group. */
+    siginfo_t state;
+    if (started && waitid(P_PID, (id_t)child, &state, WEXITED | WNOHANG | WNOWAIT) == 0) {
         kill(-child, SIGKILL);
         while (waitpid(child, NULL, 0) < 0 && errno == EINTR) continue;
     }

@@ -164,6 +164,12 @@ static void add_nvrtc_places(List *places) {
     add_standard_roots(&roots);
 #ifdef CUEW_ON_LINUX
     add_listed_dirs(&roots, "LD_LIBRARY_PATH");
+#else
+    /* CUEW's callers ship one beside the program. */
+    Path program;
+    library_path(program, NULL);
+    parent_of(program, program);
+    if (is_absolute(program)) add(&roots, program);
 #endif
     for (; next < roots.count; next++) add_copies(&copies, roots.entries[next].path);
     add_best_first(places, &copies, chosen);

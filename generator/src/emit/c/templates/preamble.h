@@ -30,6 +30,12 @@
 #define CUEW_BY_STREAM(legacy, per_thread) legacy
 #endif
 
+/* Else a plug-in's cuewInit could be its host's, which fills the host's pointers only. Define
+ * CUEW_SHARED for a cuew.c that serves several shared libraries. */
+#if defined(__ELF__) && !defined(CUEW_SHARED)
+#define CUEW_HIDDEN
+#endif
+
 struct ID3D11Device;
 struct ID3D11Resource;
 struct IDXGIAdapter;
