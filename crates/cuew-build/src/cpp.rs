@@ -57,6 +57,7 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
         objects.push(job.keep(&object));
         jobs.push(job);
     }
+    objects.sort();
     let mut toolchain = Toolchain { facts: session.values(&[]), files: Vec::new() };
     identify(program.path(), &mut toolchain);
     session.run(jobs, &toolchain)?;

@@ -76,6 +76,7 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
     }
     session.run(jobs, &toolchain)?;
     if settings.output == Output::Linked {
+        airs.sort();
         let mut job = session.link_job(Some(sdk.to_owned()), &airs);
         kernels.push(BuiltKernel::of_all(session, pack(&mut job, &airs)));
         session.run(vec![job], &toolchain)?;

@@ -1,6 +1,5 @@
 //! One call of `compile`: what every kind of build shares, and the running of its jobs.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
@@ -25,6 +24,7 @@ pub(crate) struct Session<'a> {
     pub cargo: Cargo,
     pub paths: Paths,
     pub flags: Flags,
+    /// The largest first, so that no core idles at the end.
     pub sources: Vec<Source>,
     /// As the compiler gets them, with that of the headers given as text.
     pub include_dirs: Vec<String>,
@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
     pub fn job(&self, source: &Source, target: Option<String>, depfile: Dialect) -> Job {
         let inputs = [&source.path].into_iter().chain(&self.dependencies).cloned().collect();
         let job = self.blank_job(&source.path, &source.id, target, inputs);
-        Job { depfile: Some(depfile), weight: source.size, ..job }
+        Job { depfile: Some(depfile), ..job }
     }
 
     /// The same for one that combines the results of others.
@@ -95,7 +95,7 @@ impl<'a> Session<'a> {
     fn blank_job(&self, of: &str, id: &str, target: Option<String>, inputs: Vec<String>) -> Job {
         let dir = self.paths.work().join(paths::file_stem(id, target.as_deref()));
         let (subject, steps, outputs) = (of.to_owned(), Vec::new(), Vec::new());
-        Job { subject, target, dir, steps, inputs, depfile: None, outputs, weight: 0 }
+        Job { subject, target, dir, steps, inputs, depfile: None, outputs }
     }
 
     /// The variables that steer a compiler, as facts for the cache.
@@ -105,21 +105,32 @@ impl<'a> Session<'a> {
     }
 
     /// Leaves each job's outputs in its directory.
-    pub fn run(&self, mut jobs: Vec<Job>, toolchain: &Toolchain) -> Result<()> {
+    pub fn run(&self, jobs: Vec<Job>, toolchain: &Toolchain) -> Result<()> {
+        self.plan_and_run(jobs, |job| Ok((job, ())), toolchain).map(drop)
+    }
+
+    /// The same with each job planned only when its turn comes, so that few are in memory at once.
+    /// Gives back what else `plan` returned.
+    pub fn plan_and_run<T: Send, U: Send>(
+        &self,
+        units: Vec<T>,
+        plan: impl Fn(T) -> Result<(Job, U)> + Sync,
+        toolchain: &Toolchain,
+    ) -> Result<Vec<U>> {
         toolchain.files.iter().for_each(|file| self.cargo.watch(file));
         let results = Results::new(&self.cache, &self.paths, &self.search_dirs(), toolchain);
 
-        // The long ones first, so that no core idles at the end.
-        jobs.sort_by_key(|job| Reverse(job.weight));
-        let outcome = parallel::try_map(jobs, |mut job| {
-            let outcome = self.restore_or_execute(&mut job, &results);
-            outcome.map_err(|error| error.making(&job.subject, job.target.as_deref()))
+        let outcome = parallel::try_map(units, |unit| {
+            let (mut job, planned) = plan(unit)?;
+            let log = self.restore_or_execute(&mut job, &results);
+            self.cargo
+                .warn(log.map_err(|error| error.making(&job.subject, job.target.as_deref()))?);
+            Ok(planned)
         });
         if let Err(error) = self.cache.trim() {
             self.cargo.warn(format_args!("the kernel cache does not work: {error}"));
         }
-        outcome?.iter().for_each(|log| self.cargo.warn(log));
-        Ok(())
+        outcome
     }
 
     /// Every include directory that the user has given, in any way.

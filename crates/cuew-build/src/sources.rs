@@ -1,5 +1,6 @@
 //! Finding the source files, and naming their kernels.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -20,10 +21,10 @@ pub(crate) struct Source {
     pub id: String,
     /// Its own targets.
     pub arches: Option<String>,
-    pub size: u64,
+    size: u64,
 }
 
-/// The files that were named and those in the directories, each once, in order of path.
+/// The files that were named and those in the directories, each once, largest first.
 pub(crate) fn find(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Result<Vec<Source>> {
     let with_arches = settings.file_arches.iter().map(|(path, arches)| (path, Some(arches)));
     let found = scan(settings, paths, cargo)?;
@@ -55,6 +56,7 @@ pub(crate) fn find(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Result<
         // These become one thing, so their names need only differ.
         Output::Linked | Output::StaticLibrary => number_twins(&mut sources),
     }
+    sources.sort_by_key(|source| Reverse(source.size));
     Ok(sources)
 }
 

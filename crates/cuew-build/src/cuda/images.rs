@@ -15,30 +15,36 @@ pub(super) const PTX: &str = "code.ptx";
 const PTX_VERSION: &str = "ptx-version";
 
 pub(super) fn build(plan: &Plan) -> Result<Built> {
-    let (mut jobs, mut kernels) = (Vec::new(), Vec::new());
-    for source in &plan.session.sources {
-        let wanted = plan.targets_of(source)?;
-        let mut images: Vec<BuiltImage> = Vec::new();
-        for arch in &wanted {
-            // The cubins come first, and may have brought their PTX.
-            if images.iter().all(|image| !image.arches.contains(arch)) {
-                let (job, made) = compile(plan, source, arch)?;
-                images.extend(made.into_iter().filter(|image| wanted.contains(&image.arches[0])));
-                jobs.push(job);
-            }
-        }
-        images.sort_by_key(|image| image.kind == ImageKind::Ptx);
-        kernels.push(BuiltKernel::of_source(source, images));
+    let sources = &plan.session.sources;
+    let wanted =
+        sources.iter().map(|source| plan.targets_of(source)).collect::<Result<Vec<_>>>()?;
+    let mut units = Vec::new();
+    for (at, wanted) in wanted.iter().enumerate() {
+        let brings = |cubin: &Arch, arch| cubin != arch && cubin.to_ptx().as_ref() == Some(arch);
+        let is_free = |arch| keeps_ptx(plan) && wanted.iter().any(|cubin| brings(cubin, arch));
+        units.extend(wanted.iter().filter(|arch| !is_free(arch)).map(|arch| (at, arch)));
     }
-    plan.session.run(jobs, &plan.toolchain)?;
+    let job = |(at, arch)| compile(plan, &sources[at], arch).map(|(job, made)| (job, (at, made)));
+    let made = plan.session.plan_and_run(units, job, &plan.toolchain)?;
 
-    for image in kernels.iter_mut().flat_map(|kernel| &mut kernel.images) {
-        if image.kind == ImageKind::Ptx {
-            image.ptx_version =
-                Some(noted_ptx_version(image.file.parent().unwrap_or(&image.file))?);
+    let mut kernels: Vec<_> = sources.iter().map(|it| BuiltKernel::of_source(it, vec![])).collect();
+    for (at, images) in made {
+        for mut image in images.into_iter().filter(|it| wanted[at].contains(&it.arches[0])) {
+            if image.kind == ImageKind::Ptx {
+                image.ptx_version = Some(noted_ptx_version(&image.file)?);
+            }
+            kernels[at].images.push(image);
         }
+        kernels[at]
+            .images
+            .sort_by_key(|image| (image.kind == ImageKind::Ptx, image.arches.clone()));
     }
     Ok(Built { kernels, ..Built::default() })
+}
+
+/// Compiling a cubin leaves its PTX for nothing, but sccache would not bring that back.
+fn keeps_ptx(plan: &Plan) -> bool {
+    plan.session.launcher.is_none()
 }
 
 /// A cubin's PTX is kept whether or not it is wanted, so that the choice of PTX changes no job.
@@ -50,15 +56,13 @@ fn compile(plan: &Plan, source: &Source, arch: &Arch) -> Result<(Job, Vec<BuiltI
         command.arg("-ptx");
         job.run_to(command, PTX);
     } else {
-        // sccache would not bring back what `--keep` leaves.
-        let keeps_ptx = plan.session.launcher.is_none();
         command.arg("-cubin");
-        if keeps_ptx {
+        if keeps_ptx(plan) {
             command.args(["--keep", "--keep-dir"]).arg(&job.dir);
         }
         job.run_to(command, "code.cubin");
         images.push(finish(plan, &mut job, arch, "code.cubin")?);
-        if !keeps_ptx {
+        if !keeps_ptx(plan) {
             return Ok((job, images));
         }
         let kept = format!("{}.ptx", source.stem);
@@ -98,8 +102,9 @@ pub(super) fn note_ptx_version(job: &mut Job) {
     });
 }
 
-pub(super) fn noted_ptx_version(dir: &Path) -> Result<Version> {
-    let path = dir.join(PTX_VERSION);
+/// `output` is any other file of the same job.
+pub(super) fn noted_ptx_version(output: &Path) -> Result<Version> {
+    let path = output.with_file_name(PTX_VERSION);
     let version = fs::read_to_string(&path).and_then(|text| text.parse().map_err(io::Error::other));
     version.map_err(Error::io("read", &path))
 }

@@ -22,6 +22,7 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
             objects.push(compile(&mut job, command, &arch));
             compiles.push(job);
         }
+        objects.sort();
         let mut job = session.link_job(Some(arch.to_string()), &objects);
         let file = link(plan, &mut job, &arch, &objects)?;
         linked.push((arch, file));
@@ -37,10 +38,10 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
     let file = job.keep("code.fatbin");
     session.run(vec![job], &plan.toolchain)?;
 
-    let ptx_dir = linked.iter().find(|(arch, _)| is_ptx(arch)).and_then(|(_, file)| file.parent());
+    let ptx = linked.iter().find(|(arch, _)| is_ptx(arch));
     let arches = linked.iter().map(|(arch, _)| arch.clone()).collect();
     let image = BuiltImage {
-        ptx_version: ptx_dir.map(noted_ptx_version).transpose()?,
+        ptx_version: ptx.map(|(_, file)| noted_ptx_version(file)).transpose()?,
         compressed: !session.settings.uncompressed,
         ..BuiltImage::new(ImageKind::Fatbin, arches, file)
     };
