@@ -28,9 +28,6 @@ const TARGET_GROWTH: f64 = 11.0;
 /// No more, give or take the noise: a compiler's peak differs by thousandths between equal runs.
 const TARGET_LARGEST_PEAK: f64 = 1.01;
 
-/// Likewise. The script's is so small that the order of its threads moves it by a few hundredths.
-const TARGET_SCRIPT_PEAK: f64 = 1.05;
-
 pub fn measure(benches: &Path, nvcc: &Path, report: &mut Report) -> Result<()> {
     let script = Script::new(benches)?;
     let (project, large) = (Project::new(benches, 1)?, Project::new(benches, COPIES)?);
@@ -140,13 +137,15 @@ fn growth(small: &[Build], large: &Build) -> [Figure; 4] {
         let cuew = Quantity::Ratio(of(large) / median(samples()));
         Figure { name, cuew, at_most, cudarc: None, detail }
     };
-    let memory =
-        |whose, target, of| figure(&format!("peak memory of {whose}"), "MB", Some(target), of);
+    let memory = |whose, target, of| figure(&format!("peak memory of {whose}"), "MB", target, of);
     [
         figure("time", "s", Some(TARGET_GROWTH), |build| build.run.seconds),
         // Tells a busy machine from a build that grows too fast.
         figure("CPU time", "s", None, |build| build.run.cpu_seconds),
-        memory("the largest process", TARGET_LARGEST_PEAK, |build| build.run.peak_bytes / 1e6),
-        memory("the build script", TARGET_SCRIPT_PEAK, |build| build.own_peak_bytes / 1e6),
+        memory("the largest process", Some(TARGET_LARGEST_PEAK), |build| {
+            build.run.peak_bytes / 1e6
+        }),
+        // It returns a summary of every image, so it cannot be level.
+        memory("the build script", None, |build| build.own_peak_bytes / 1e6),
     ]
 }
