@@ -9,6 +9,10 @@
 
 #include "cuew.h"
 
+#if !CUEW_HAS_NVRTC
+#error "cuew.h was generated with no nvrtc.h in sight: pip has it in nvidia-cuda-nvrtc"
+#endif
+
 enum { COUNT = 100000, BLOCK = 256 };
 
 static const char source[] =

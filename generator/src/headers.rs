@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cuew_toolchain::Version;
+use cuew_toolchain::cuda::{Toolkit, Toolkits};
+use cuew_toolchain::{Environment, Source, Version};
 
 use crate::{Error, Library};
 
@@ -44,13 +45,14 @@ pub struct Headers {
 
 impl Headers {
     /// Takes each header from the first of `roots` that has it. A root is an include directory, a
-    /// toolkit's root, or a header standing for its directory.
+    /// toolkit's or a virtualenv's root, or a header standing for its directory.
     pub fn find(library: Library, roots: &[PathBuf]) -> Result<Self, Error> {
         let mut dirs = Vec::new();
         for root in roots {
             let path = fs::canonicalize(root).map_err(|_| Error::NoDirectory(root.clone()))?;
             let root = path.parent().filter(|_| path.is_file()).unwrap_or(&path);
             dirs.extend(INCLUDE_DIRS.iter().map(|dir| root.join(dir)).filter(|dir| dir.is_dir()));
+            dirs.extend(wheels_in_virtualenv(root));
         }
 
         let mut files = Vec::new();
@@ -72,6 +74,12 @@ impl Headers {
     pub(crate) fn main(&self) -> &Path {
         &self.files[0].path
     }
+}
+
+fn wheels_in_virtualenv(root: &Path) -> Vec<PathBuf> {
+    let toolkits = Toolkits::find(&Environment::empty().with("VIRTUAL_ENV", root));
+    let wheels = toolkits.iter().filter(|toolkit| toolkit.source() == Source::Wheels);
+    wheels.flat_map(Toolkit::include_dirs).collect()
 }
 
 fn first(dirs: &[PathBuf], name: &str) -> Result<Option<PathBuf>, Error> {

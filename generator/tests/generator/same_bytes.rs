@@ -31,6 +31,7 @@ fn a_toolkit_root_is_as_good_as_its_include_directory() {
         ("12.4", &CUDA_12_4, "nvidia/cuda_runtime/include"),
         ("12.9", &CUDA_12_9, "targets/x86_64-linux/include"),
         ("13.0", &CUDA_13_0, "nvidia/cu13/include"),
+        ("13.0", &CUDA_13_0, "lib/python3.12/site-packages/nvidia/cu13/include"),
     ] {
         let toolkit = Scratch::new();
         toolkit.copy_headers(set, include, |_, text| Some(text));

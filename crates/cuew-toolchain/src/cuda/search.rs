@@ -10,7 +10,8 @@ use crate::{Environment, Error, Source, Tool, files};
 const ROOT_VARIABLES: [&str; 5] =
     ["CUDA_BIN_PATH", "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CUDA_TOOLKIT_ROOT_DIR"];
 
-const CURE: &str = "install the CUDA toolkit, or set CUDA_HOME to its root";
+const CURE: &str = "install the CUDA toolkit, activate a virtualenv that has NVIDIA's wheels, \
+                    or set CUDA_HOME to a toolkit's root";
 
 /// Every installation of CUDA on the machine, best first:
 ///
