@@ -83,7 +83,7 @@ impl Job {
                     }
                 }
                 Step::Tidy(work) => work(&self.dir).map_err(|error| {
-                    let how = format_args!("the compiler's output is of no use: {error}");
+                    let how = format!("the compiler's output is of no use: {error}");
                     Error::command_failed(last_command.clone(), how, &log)
                 })?,
             }
@@ -116,7 +116,7 @@ pub(crate) fn run(command: &mut Command) -> Result<String> {
     })?;
     let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if !output.status.success() {
-        let how = format_args!("{program} failed ({})", output.status);
+        let how = format!("{program} failed ({})", output.status);
         return Err(Error::command_failed(spelled(command), how, &log));
     }
     Ok(log)
