@@ -2,7 +2,7 @@
 # Lets *-windows-msvc test binaries link with rust-lld and start under Wine 8. Needs LIB and WINEPREFIX.
 set -eu
 M=$LIB; T=x86_64-w64-mingw32; mkdir -p "$M"; cd "$M"
-for l in kernel32 ntdll userenv ws2_32 dbghelp advapi32; do cp /usr/$T/lib/lib$l.a $l.lib; done
+for l in kernel32 ntdll userenv ws2_32 dbghelp advapi32 ole32 oleaut32; do cp /usr/$T/lib/lib$l.a $l.lib; done
 cat > start.c <<'C'
 int main(int, char **);
 __declspec(dllimport) void ExitProcess(unsigned);

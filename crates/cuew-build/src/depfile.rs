@@ -96,6 +96,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn nvccs_entries_are_decoded_and_those_that_are_no_files_dropped() {
         let dir = tempfile::tempdir().unwrap();
         let in_dir = |name: &str| dir.path().join(name).to_str().unwrap().to_owned();
