@@ -122,9 +122,9 @@ impl<'a> Session<'a> {
 
         let outcome = parallel::try_map(units, |unit| {
             let (mut job, planned) = plan(unit)?;
-            let log = self.restore_or_execute(&mut job, &results);
-            self.cargo
-                .warn(log.map_err(|error| error.making(&job.subject, job.target.as_deref()))?);
+            let warnings = self.restore_or_execute(&mut job, &results);
+            let warnings = warnings.map_err(|it| it.making(&job.subject, job.target.as_deref()))?;
+            self.cargo.warn(warnings);
             Ok(planned)
         });
         if let Err(error) = self.cache.trim() {
