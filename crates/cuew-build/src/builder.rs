@@ -55,6 +55,12 @@ pub(crate) struct Settings {
     pub silent: bool,
 }
 
+impl Settings {
+    pub fn cpp_std(&self) -> &str {
+        self.std.as_deref().unwrap_or("c++17")
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Kind {
     #[default]

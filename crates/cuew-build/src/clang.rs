@@ -23,9 +23,6 @@ pub(crate) fn add_source(command: &mut Command, language: &str, job: &Job) {
     command.args(["-MD", "-MF", &job.file(DEPFILE), "-x", language, "-c", &job.subject]);
 }
 
-/// Debug information holds absolute paths, so such a result is for this checkout alone.
-pub(crate) fn checkout_fact(session: &Session) -> Option<String> {
-    let Session { settings, paths, .. } = session;
-    let has_debug_info = settings.debug || settings.flags.iter().any(|flag| flag.starts_with("-g"));
-    has_debug_info.then(|| paths.root.display().to_string())
+pub(crate) fn is_debug_flag(flag: &str) -> bool {
+    flag.starts_with("-g")
 }

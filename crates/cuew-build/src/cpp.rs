@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Result, clang};
 pub(crate) fn build(session: &Session) -> Result<Built> {
     let Session { settings, cargo, .. } = session;
     let mut cc = cc(session);
-    cc.std(settings.std.as_deref().unwrap_or("c++17")).warnings(false);
+    cc.std(settings.cpp_std()).warnings(false);
     if let Some(level) = settings.opt_level {
         cc.opt_level(level);
     }
@@ -57,7 +57,6 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
         objects.push(job.keep(&object));
         jobs.push(job);
     }
-    objects.sort();
     let mut toolchain = Toolchain { facts: session.values(&[]), files: Vec::new() };
     identify(program.path(), &mut toolchain);
     session.run(jobs, &toolchain)?;

@@ -127,7 +127,7 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
             let mut job = session.job(source, Some(arch.to_string()), Dialect::Make);
             let mut command = session.compiler(compiler.tool.path());
             command.args(DEVICE_ONLY).arg(format!("--offload-arch={arch}"));
-            command.arg(format!("-std={}", settings.std.as_deref().unwrap_or("c++17")));
+            command.arg(format!("-std={}", settings.cpp_std()));
             command.arg(format!("-O{}", settings.opt_level.unwrap_or(3)));
             command.args(settings.debug.then_some("-g"));
             clang::add_settings(&mut command, session, Some(&arch));
@@ -147,7 +147,8 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
     files.sort();
     files.dedup();
     let mut facts = session.values(&VARIABLES);
-    facts.extend([compiler.version.to_string()].into_iter().chain(clang::checkout_fact(session)));
+    facts.push(compiler.version.to_string());
+    facts.extend(session.checkout_fact(clang::is_debug_flag));
     session.run(jobs, &Toolchain { facts, files })?;
     Ok(Built { toolkit: Some(compiler.version), arches: chosen, kernels, ..Built::default() })
 }

@@ -24,6 +24,8 @@ pub(crate) struct Job {
     pub depfile: Option<Dialect>,
     /// The files in `dir` that are its result.
     pub outputs: Vec<String>,
+    /// A guess at how long it takes, beside the others.
+    pub weight: u64,
 }
 
 pub(crate) enum Step {

@@ -43,7 +43,7 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
     };
     let mut toolchain = Toolchain { facts: session.values(&VARIABLES), files: Vec::new() };
     toolchain.facts.extend([banner.clone(), ask(&["--show-sdk-version"])?]);
-    toolchain.facts.extend(clang::checkout_fact(session));
+    toolchain.facts.extend(session.checkout_fact(clang::is_debug_flag));
     for name in ["metal", "metallib"] {
         toolchain.files.push(ask(&["--find", name])?.trim().into());
     }
@@ -76,7 +76,6 @@ pub(crate) fn build(session: &Session) -> Result<Built> {
     }
     session.run(jobs, &toolchain)?;
     if settings.output == Output::Linked {
-        airs.sort();
         let mut job = session.link_job(Some(sdk.to_owned()), &airs);
         kernels.push(BuiltKernel::of_all(session, pack(&mut job, &airs)));
         session.run(vec![job], &toolchain)?;

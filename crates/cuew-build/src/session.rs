@@ -1,5 +1,6 @@
 //! One call of `compile`: what every kind of build shares, and the running of its jobs.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
@@ -24,7 +25,6 @@ pub(crate) struct Session<'a> {
     pub cargo: Cargo,
     pub paths: Paths,
     pub flags: Flags,
-    /// The largest first, so that no core idles at the end.
     pub sources: Vec<Source>,
     /// As the compiler gets them, with that of the headers given as text.
     pub include_dirs: Vec<String>,
@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
     pub fn job(&self, source: &Source, target: Option<String>, depfile: Dialect) -> Job {
         let inputs = [&source.path].into_iter().chain(&self.dependencies).cloned().collect();
         let job = self.blank_job(&source.path, &source.id, target, inputs);
-        Job { depfile: Some(depfile), ..job }
+        Job { depfile: Some(depfile), weight: source.size, ..job }
     }
 
     /// The same for one that combines the results of others.
@@ -95,7 +95,7 @@ impl<'a> Session<'a> {
     fn blank_job(&self, of: &str, id: &str, target: Option<String>, inputs: Vec<String>) -> Job {
         let dir = self.paths.work().join(paths::file_stem(id, target.as_deref()));
         let (subject, steps, outputs) = (of.to_owned(), Vec::new(), Vec::new());
-        Job { subject, target, dir, steps, inputs, depfile: None, outputs }
+        Job { subject, target, dir, steps, inputs, depfile: None, outputs, weight: 0 }
     }
 
     /// The variables that steer a compiler, as facts for the cache.
@@ -104,23 +104,32 @@ impl<'a> Session<'a> {
         INCLUDE_VARIABLES.iter().chain(names).copied().map(value).collect()
     }
 
+    /// Debug information holds absolute paths, so such a result is for this checkout alone.
+    pub fn checkout_fact(&self, is_debug_flag: impl Fn(&str) -> bool) -> Option<String> {
+        let has_debug_info = self.settings.debug || self.flags.any(is_debug_flag);
+        has_debug_info.then(|| self.paths.root.display().to_string())
+    }
+
     /// Leaves each job's outputs in its directory.
     pub fn run(&self, jobs: Vec<Job>, toolchain: &Toolchain) -> Result<()> {
-        self.plan_and_run(jobs, |job| Ok((job, ())), toolchain).map(drop)
+        let units = jobs.into_iter().map(|job| (job.weight, job)).collect();
+        self.plan_and_run(units, |job| Ok((job, ())), toolchain).map(drop)
     }
 
     /// The same with each job planned only when its turn comes, so that few are in memory at once.
-    /// Gives back what else `plan` returned.
+    /// Each unit comes with its job's weight. Gives back what else `plan` returned, in any order.
     pub fn plan_and_run<T: Send, U: Send>(
         &self,
-        units: Vec<T>,
+        mut units: Vec<(u64, T)>,
         plan: impl Fn(T) -> Result<(Job, U)> + Sync,
         toolchain: &Toolchain,
     ) -> Result<Vec<U>> {
         toolchain.files.iter().for_each(|file| self.cargo.watch(file));
         let results = Results::new(&self.cache, &self.paths, &self.search_dirs(), toolchain);
 
-        let outcome = parallel::try_map(units, |unit| {
+        // The long ones first, so that no core idles at the end.
+        units.sort_by_key(|(weight, _)| Reverse(*weight));
+        let outcome = parallel::try_map(units, |(_, unit)| {
             let (mut job, planned) = plan(unit)?;
             let warnings = self.restore_or_execute(&mut job, &results);
             let warnings = warnings.map_err(|it| it.making(&job.subject, job.target.as_deref()))?;

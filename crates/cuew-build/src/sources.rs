@@ -1,6 +1,5 @@
 //! Finding the source files, and naming their kernels.
 
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -21,10 +20,10 @@ pub(crate) struct Source {
     pub id: String,
     /// Its own targets.
     pub arches: Option<String>,
-    size: u64,
+    pub size: u64,
 }
 
-/// The files that were named and those in the directories, each once, largest first.
+/// The files that were named and those in the directories, each once, in order of path.
 pub(crate) fn find(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Result<Vec<Source>> {
     let with_arches = settings.file_arches.iter().map(|(path, arches)| (path, Some(arches)));
     let found = scan(settings, paths, cargo)?;
@@ -50,13 +49,12 @@ pub(crate) fn find(settings: &Settings, paths: &Paths, cargo: &Cargo) -> Result<
             dirs => refuse!(InvalidInput, "no sources: no .{extensions} file is taken from {dirs}"),
         }
     }
-    sources.sort_by(|a, b| a.path.cmp(&b.path));
+    sources.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
     match settings.output {
         Output::Images | Output::Ptx => refuse_twins(&sources)?,
         // These become one thing, so their names need only differ.
         Output::Linked | Output::StaticLibrary => number_twins(&mut sources),
     }
-    sources.sort_by_key(|source| Reverse(source.size));
     Ok(sources)
 }
 

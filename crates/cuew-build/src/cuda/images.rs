@@ -22,7 +22,8 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
     for (at, wanted) in wanted.iter().enumerate() {
         let brings = |cubin: &Arch, arch| cubin != arch && cubin.to_ptx().as_ref() == Some(arch);
         let is_free = |arch| keeps_ptx(plan) && wanted.iter().any(|cubin| brings(cubin, arch));
-        units.extend(wanted.iter().filter(|arch| !is_free(arch)).map(|arch| (at, arch)));
+        let compiled = wanted.iter().filter(|arch| !is_free(arch));
+        units.extend(compiled.map(|arch| (sources[at].size, (at, arch))));
     }
     let job = |(at, arch)| compile(plan, &sources[at], arch).map(|(job, made)| (job, (at, made)));
     let made = plan.session.plan_and_run(units, job, &plan.toolchain)?;
@@ -35,9 +36,9 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
             }
             kernels[at].images.push(image);
         }
-        kernels[at]
-            .images
-            .sort_by_key(|image| (image.kind == ImageKind::Ptx, image.arches.clone()));
+    }
+    for BuiltKernel { images, .. } in &mut kernels {
+        images.sort_by_key(|image| (image.kind == ImageKind::Ptx, image.arches.clone()));
     }
     Ok(Built { kernels, ..Built::default() })
 }

@@ -23,7 +23,6 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
         jobs.push(job);
         all_arches.extend(arches);
     }
-    objects.sort();
     let mut runtimes = vec![runtime(plan, "cudart_static")?];
     session.run(jobs, &plan.toolchain)?;
 

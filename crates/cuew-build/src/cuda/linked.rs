@@ -22,7 +22,6 @@ pub(super) fn build(plan: &Plan) -> Result<Built> {
             objects.push(compile(&mut job, command, &arch));
             compiles.push(job);
         }
-        objects.sort();
         let mut job = session.link_job(Some(arch.to_string()), &objects);
         let file = link(plan, &mut job, &arch, &objects)?;
         linked.push((arch, file));

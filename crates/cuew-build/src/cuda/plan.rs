@@ -76,11 +76,9 @@ impl<'a> Plan<'a> {
 
     /// pip can put another release's compiler behind nvcc, so each program counts by itself.
     fn identify(&self) -> Toolchain {
-        let Session { settings, cargo, paths, flags, .. } = self.session;
+        let Session { settings, cargo, paths, .. } = self.session;
         let mut facts = self.session.values(&[&NVCC_VARIABLES[..], &VARIABLES].concat());
-        if settings.debug || flags.any(|flag| DEBUG_FLAGS.contains(&flag)) {
-            facts.push(paths.root.display().to_string());
-        }
+        facts.extend(self.session.checkout_fact(|flag| DEBUG_FLAGS.contains(&flag)));
         let programs = ["nvcc", "cicc", "ptxas", "fatbinary", "nvlink", "cudafe++"];
         let mut files = vec![self.nvcc.tool.path().to_owned()];
         files.extend(programs.iter().filter_map(|name| self.program(name).ok()));
@@ -142,7 +140,7 @@ impl<'a> Plan<'a> {
     fn with_settings(&self, command: Command, target: Option<&Arch>) -> Command {
         let (mut command, settings) = (self.with_host(command), self.session.settings);
         if self.session.flags.value(&["-std", "--std"]).is_none() {
-            command.arg(format!("-std={}", settings.std.as_deref().unwrap_or("c++17")));
+            command.arg(format!("-std={}", settings.cpp_std()));
         }
         command.args(settings.opt_level.map(|level| format!("-Xptxas=-O{level}")));
         command.args(settings.debug.then_some("-G"));

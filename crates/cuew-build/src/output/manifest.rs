@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{BuiltImage, BuiltKernel, Summary, all_sources};
+use super::{BuiltImage, BuiltKernel, Summary};
 use crate::session::Session;
 use crate::{Arch, ImageKind};
 
@@ -25,7 +25,7 @@ pub(super) fn text(session: &Session, summary: &Summary) -> String {
         })
     };
     let library = summary.library.as_deref().map(|path| {
-        let sources = all_sources(session).into_iter().map(|path| source(&path));
+        let sources = session.sources.iter().map(|it| source(Path::new(&it.path)));
         json!({ "file": file_name(path), "sources": sources.collect::<Value>() })
     });
     let manifest = json!({

@@ -97,7 +97,7 @@ impl BuiltKernel {
     }
 
     pub(crate) fn of_all(session: &Session, images: Vec<BuiltImage>) -> Self {
-        let sources = all_sources(session);
+        let sources = session.sources.iter().map(|source| source.path.clone().into()).collect();
         Self { name: session.name.into(), static_name: static_name(session.name), sources, images }
     }
 }
@@ -122,12 +122,6 @@ impl BuiltImage {
         self.file = place;
         Ok(())
     }
-}
-
-fn all_sources(session: &Session) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = session.sources.iter().map(|it| it.path.clone().into()).collect();
-    paths.sort();
-    paths
 }
 
 pub(crate) fn refuse_second_use(name: &str, settings: &Settings) -> Result<()> {
@@ -155,7 +149,6 @@ pub(crate) fn not_built(session: &Session, why: String) -> Built {
 pub(crate) fn finish(session: &Session, built: Built) -> Result<Summary> {
     let Built { mut kernels, arches, toolkit, library, not_built } = built;
     let Session { name, cargo, paths, settings, .. } = session;
-    kernels.sort_by(|a, b| a.sources.cmp(&b.sources));
     for BuiltKernel { static_name, images, .. } in &mut kernels {
         images.iter_mut().try_for_each(|image| image.settle(static_name, session))?;
     }
