@@ -63,6 +63,8 @@ impl Project {
         this.write("Cargo.lock", &fs::read_to_string(checkout().join("Cargo.lock")).unwrap());
         this.script(build);
         this.main("");
+        // An earlier run of the test has left results in the shared target directory.
+        this.clean();
         this
     }
 
