@@ -55,6 +55,11 @@ fn compile(plan: &Plan, source: &Source, arch: &Arch) -> Result<(Job, Vec<BuiltI
     let mut images = Vec::new();
     if is_ptx(arch) {
         command.arg("-ptx");
+        if plan.session.launcher.is_some() {
+            // sccache would give this one key with the first half of the cubin's job, which has more
+            // outputs, and each could spoil the other's entry. The option only repeats a default.
+            command.arg("-Xcudafe=--display_error_number");
+        }
         job.run_to(command, PTX);
     } else {
         command.arg("-cubin");

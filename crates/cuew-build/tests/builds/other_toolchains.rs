@@ -124,6 +124,8 @@ fn the_real_sccache_has_a_hit() {
     project.main(r#"println!("{:?}", kernels::K.images()[0].bytes());"#);
 
     let sccache = Sccache(&project);
+    // Else two jobs may each start a server on the socket, and each of those has its own counts.
+    sccache.ask(&["--start-server"]);
     let both = ["kernels/k.cu compute_80", "kernels/k.cu sm_80"];
     let first = project.run();
     first.compiled(&both).prints("k: cubin for sm_80; PTX for compute_80");
