@@ -7,11 +7,11 @@ use std::ptr::{null, null_mut};
 
 use cuew::cuew_init_nvrtc;
 use cuew::nvrtc::*;
-use cuew_toolchain::ArchKind;
+use cuew_toolchain::{Arch, ArchKind, Version};
 
-use crate::error::{c_string, refuse};
-use crate::module::text_before_nul;
-use crate::{Arch, Error, ErrorKind, Result, Version, headers};
+use crate::error::{Error, ErrorKind, Placed, Result, refuse};
+use crate::headers;
+use crate::text::{c_string, text_before_nul};
 
 /// CUDA C++ source, and how to compile it. [`Device::compile`](crate::Device::compile) makes a
 /// module of it. The headers of NVRTC's own toolkit, such as `cuda_fp16.h`, can be included,
@@ -76,6 +76,7 @@ impl Program {
     }
 
     /// Compiles to a cubin for `sm_*`, or to PTX for `compute_*`. It needs no driver.
+    #[track_caller]
     pub fn compile(&self, arch: &Arch) -> Result<Image> {
         let missing = |error: &Error| error.log().and_then(headers::missing_in).map(str::to_owned);
         // Ours would hide those in a directory that the caller names, so they come only on need.
@@ -85,7 +86,7 @@ impl Program {
             }
             _ => Err(error),
         });
-        compiled.map_err(|error| {
+        compiled.here().map_err(|error| {
             let cure =
                 |name: String| headers::cure(&name, cuew_init_nvrtc().ok()?.version().major());
             missing(&error).and_then(cure).into_iter().fold(error, Error::note)
@@ -149,7 +150,8 @@ fn best_target(capability: Version, known: &[Version]) -> Option<Arch> {
 macro_rules! nvrtc {
     ($function:ident($($arg:expr),*)) => {
         $function($($arg),*).result().map_err(|error| {
-            Error::new(ErrorKind::Compile, format_args!("{}: {error}", stringify!($function)))
+            let message = format!("{}: {error}", stringify!($function));
+            Error::with_place(ErrorKind::Compile, message, error.location())
         })
     };
 }

@@ -1,14 +1,24 @@
 //! What can go wrong, and how it is told.
+//!
+//! An error's place is its caller's line, so whatever can fail is `#[track_caller]`. A closure or
+//! another thread breaks that chain, and [`Placed::here`] mends it.
 
+use std::any::Any;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, Location};
+use std::sync::Arc;
 
-use cuew::{CUDA_ERROR_OUT_OF_MEMORY, CUresult};
+use cuew::*;
+
+use crate::driver_log;
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure. It prints the call, the code and, where there is one, the cure. `Debug` prints the
-/// same, so `?` in `main` and `unwrap` give a message that people can read.
+pub(crate) type Place = &'static Location<'static>;
+
+/// A failure. It prints the call, the code, your line and, where there is one, the cure. `Debug`
+/// prints the same, so `?` in `main` and `unwrap` give a message that people can read.
 #[derive(Clone, thiserror::Error)]
 #[error("{}", .0.message)]
 pub struct Error(Box<Details>);
@@ -18,7 +28,9 @@ struct Details {
     kind: ErrorKind,
     code: Option<CUresult>,
     message: String,
+    place: Place,
     log: Option<String>,
+    attachment: Option<Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>>,
 }
 
 /// The sorts of [`Error`].
@@ -45,12 +57,55 @@ pub enum ErrorKind {
     Capturing,
     /// No image of an embedded kernel loads on this GPU and driver, or it was not built.
     NoImage,
+    /// The driver or the GPU lacks what was asked for.
+    Unsupported,
+    /// A call of another library, such as cuBLAS, failed.
+    Library,
+}
+
+/// The results after which nothing runs in a context again.
+const FATAL: [CUresult; 16] = [
+    CUDA_ERROR_DEINITIALIZED,
+    CUDA_ERROR_ECC_UNCORRECTABLE,
+    CUDA_ERROR_CONTAINED,
+    CUDA_ERROR_ILLEGAL_ADDRESS,
+    CUDA_ERROR_LAUNCH_TIMEOUT,
+    CUDA_ERROR_CONTEXT_IS_DESTROYED,
+    CUDA_ERROR_ASSERT,
+    CUDA_ERROR_HARDWARE_STACK_ERROR,
+    CUDA_ERROR_ILLEGAL_INSTRUCTION,
+    CUDA_ERROR_MISALIGNED_ADDRESS,
+    CUDA_ERROR_INVALID_ADDRESS_SPACE,
+    CUDA_ERROR_INVALID_PC,
+    CUDA_ERROR_LAUNCH_FAILED,
+    CUDA_ERROR_TENSOR_MEMORY_LEAK,
+    CUDA_ERROR_MPS_CLIENT_TERMINATED,
+    CUDA_ERROR_EXTERNAL_DEVICE,
+];
+
+pub(crate) fn is_fatal(code: CUresult) -> bool {
+    FATAL.contains(&code)
 }
 
 impl Error {
+    /// The message has no use for the place.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, code: None, message: message.to_string(), log: None }))
+    #[track_caller]
+    fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self::with_place(kind, message, Location::caller())
+    }
+
+    /// The message names the place itself.
+    #[cold]
+    pub(crate) fn with_place(kind: ErrorKind, message: impl fmt::Display, place: Place) -> Self {
+        let message = message.to_string();
+        Self(Box::new(Details { kind, code: None, message, place, log: None, attachment: None }))
+    }
+
+    #[cold]
+    #[track_caller]
+    pub(crate) fn refusal(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
+        Self::new(kind, format_args!("{message} (at {})", Location::caller()))
     }
 
     #[cold]
@@ -59,13 +114,19 @@ impl Error {
             CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
             _ => ErrorKind::Driver,
         };
-        let mut this = Self::new(kind, format_args!("{call}: {error}"));
+        let mut this = Self::with_place(kind, format_args!("{call}: {error}"), error.location());
         this.0.code = Some(error.code());
+        if let Some(reason) = driver_log::reason(call, error.code()) {
+            // Before the general advice.
+            let end = this.0.message.find('\n').unwrap_or(this.0.message.len());
+            this.0.message.insert_str(end, &format!("\nthe driver says: {reason}"));
+        }
         this
     }
 
     /// Lists why each image was refused, and takes its code and log from the first that has one.
     #[cold]
+    #[track_caller]
     pub(crate) fn all_refused(kernel: &str, errors: Vec<Self>) -> Self {
         let mut this = Self::new(ErrorKind::NoImage, format_args!("no image of `{kernel}` loads"));
         for Self(error) in errors {
@@ -90,6 +151,20 @@ impl Error {
         self
     }
 
+    /// Adds the driver's error that lies behind another library's.
+    #[cold]
+    pub(crate) fn caused_by(mut self, cause: Self) -> Self {
+        self.0.code = cause.0.code;
+        self.note(cause)
+    }
+
+    #[cold]
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        self.0.message = self.0.message.replacen(&self.0.place.to_string(), &place.to_string(), 1);
+        self.0.place = place;
+        self
+    }
+
     #[cold]
     pub(crate) fn with_log(mut self, log: &str) -> Self {
         let log = log.trim_end();
@@ -106,6 +181,17 @@ impl Error {
         self
     }
 
+    /// Has it carry a value, which its clones share.
+    #[cold]
+    pub(crate) fn with_attachment(mut self, value: impl Any + Send + Sync) -> Self {
+        self.0.attachment = Some(Arc::new(AssertUnwindSafe(Box::new(value))));
+        self
+    }
+
+    pub(crate) fn attachment<T: Any>(&self) -> Option<&T> {
+        self.0.attachment.as_ref()?.0.downcast_ref()
+    }
+
     /// Which sort it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -119,6 +205,17 @@ impl Error {
     /// What NVRTC or the driver's JIT compiler wrote. The message includes it.
     pub fn log(&self) -> Option<&str> {
         self.0.log.as_deref()
+    }
+
+    /// The line of your program whose call failed.
+    pub fn location(&self) -> &'static Location<'static> {
+        self.0.place
+    }
+
+    /// Whether it means that nothing will run in the context again, as after a kernel's fault. To
+    /// use the GPU after that takes a new process.
+    pub fn is_context_lost(&self) -> bool {
+        self.0.code.is_some_and(is_fatal)
     }
 }
 
@@ -135,15 +232,38 @@ impl From<cuew::Error> for Error {
     }
 }
 
+/// So that `?` works on the calls of cuBLAS and the other libraries.
+impl From<cuew::library::Error> for Error {
+    fn from(error: cuew::library::Error) -> Self {
+        Self::with_place(ErrorKind::Library, &error, error.location())
+    }
+}
+
 impl From<cuew::InitError> for Error {
+    #[track_caller]
     fn from(error: cuew::InitError) -> Self {
         Self::new(ErrorKind::Unavailable, error)
     }
 }
 
 impl From<cuew::NoImageError> for Error {
+    #[track_caller]
     fn from(error: cuew::NoImageError) -> Self {
         Self::new(ErrorKind::NoImage, error)
+    }
+}
+
+pub(crate) trait Placed {
+    /// Moves an error to the caller's line.
+    #[track_caller]
+    fn here(self) -> Self;
+}
+
+impl<T> Placed for Result<T> {
+    #[inline]
+    fn here(self) -> Self {
+        let place = Location::caller();
+        self.map_err(|error| error.at(place))
     }
 }
 
@@ -152,22 +272,18 @@ macro_rules! call {
     ($function:ident($($arg:expr),* $(,)?)) => {
         cuew::$function($($arg),*)
             .result()
-            .map_err(|error| $crate::Error::driver(stringify!($function), error))
+            .map_err(|error| $crate::error::Error::driver(stringify!($function), error))
     };
 }
 
 /// Returns an error of this kind, with a formatted message.
 macro_rules! refuse {
     ($kind:ident, $($message:tt)+) => {
-        return Err($crate::Error::new($crate::ErrorKind::$kind, format_args!($($message)+)))
+        return Err($crate::error::Error::refusal(
+            $crate::error::ErrorKind::$kind,
+            format_args!($($message)+),
+        ))
     };
 }
 
 pub(crate) use {call, refuse};
-
-pub(crate) fn c_string(text: &str, what: &str) -> Result<std::ffi::CString> {
-    match std::ffi::CString::new(text) {
-        Ok(text) => Ok(text),
-        Err(error) => refuse!(InvalidInput, "{what} has a NUL at byte {}", error.nul_position()),
-    }
-}

@@ -1,102 +1,123 @@
 //! Events: points in a stream, to wait for and to time.
 
-use std::ptr::null_mut;
+use std::panic::Location;
+use std::sync::Arc;
 use std::time::Duration;
 
 use cuew::*;
 
-use crate::context::RelaxedCapture;
-use crate::error::call;
-use crate::{Device, Error, Result, Stream};
+use crate::error::{Result, call, refuse};
+use crate::queue::{Capture, Work};
+use crate::raw::marker::Marker;
+use crate::raw::watcher::Watch;
+use crate::stream::Stream;
 
-/// A point in a stream, from [`Stream::record`].
+/// A point in a stream, from [`Stream::record`]. It can be [awaited](crate::future).
 #[derive(Debug)]
 pub struct Event {
-    raw: CUevent,
-    device: Device,
-    /// Whether waiting for it can draw a stream into a capture.
-    is_captured: bool,
+    marker: Arc<Marker>,
+    recorded: Recorded,
 }
 
-// SAFETY: the driver lets any number of threads use an event.
-unsafe impl Send for Event {}
-// SAFETY: likewise.
-unsafe impl Sync for Event {}
+#[derive(Debug)]
+enum Recorded {
+    ToRun,
+    InCapture(Arc<Capture>),
+    InOthersCapture,
+}
 
 impl Stream {
     /// Marks the end of the work queued so far.
+    #[track_caller]
     pub fn record(&self) -> Result<Event> {
-        let _current = self.0.context().enter()?;
-        let mut event = Event::record(self, CU_EVENT_DEFAULT)?;
-        // Asked afterwards: if a capture has ended in between, the driver refuses its event.
-        event.is_captured = self.0.is_capturing()?;
-        Ok(event)
+        let _current = self.0.raw.context.enter()?;
+        let marker = Arc::new(Marker::new(&self.0.raw.context, CU_EVENT_DEFAULT)?);
+        let admitted = self.0.admit(Work::Launch, "record an event")?;
+        marker.record(&self.0.raw)?;
+        let recorded = match &admitted.capture {
+            Some(capture) => Recorded::InCapture(capture.clone()),
+            None if self.0.is_captured_by_others()? => Recorded::InOthersCapture,
+            None => Recorded::ToRun,
+        };
+        Ok(Event { marker, recorded })
     }
 
     /// Makes later work wait for an event, which may be another device's. The host does not wait.
-    /// An event that was recorded during a capture draws this stream into that capture.
+    /// An event that was recorded during a capture draws this stream into that capture, where it
+    /// takes the work of this thread.
+    #[track_caller]
     pub fn wait(&self, event: &Event) -> Result<()> {
-        let _current = self.0.context().enter()?;
-        let _gate = event.is_captured.then(|| self.0.open_to_capture());
-        event.hold_up(self)
+        let _current = self.0.raw.context.enter()?;
+        match &event.recorded {
+            Recorded::InCapture(capture) => capture.join(&self.0, &event.marker),
+            Recorded::InOthersCapture => self.0.join_others(&event.marker),
+            Recorded::ToRun => {
+                let _admitted = self.0.admit(Work::Launch, "wait for an event")?;
+                event.marker.hold_up(&self.0.raw)
+            }
+        }
+    }
+
+    /// Has `callback` called once the work queued so far has ended, with the error if a kernel
+    /// faults. Neither the host nor the stream's later work waits for it.
+    ///
+    /// It runs on the one thread that also wakes [futures](crate::future), in the order of its
+    /// stream. It may use the GPU, but should be short, and must not wait for a callback or a future.
+    /// If this returns an error, it is not called.
+    #[track_caller]
+    pub fn when_done(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        let marker = {
+            let _current = self.0.raw.context.enter()?;
+            let _admitted = self.0.admit(Work::Immediate, "queue a callback")?;
+            Marker::at_end_of(&self.0.raw)?
+        };
+        let place = Location::caller();
+        let then = move |outcome: Result<()>| callback(outcome.map_err(|error| error.at(place)));
+        Watch::start(marker.into(), Box::new(then)).map(drop)
     }
 }
 
 impl Event {
-    /// The stream's context must be current.
-    pub(crate) fn record(stream: &Stream, flags: CUevent_flags) -> Result<Self> {
-        let mut raw = null_mut();
-        // SAFETY: `raw` outlives the call.
-        unsafe { call!(cuEventCreate(&mut raw, flags.0)) }?;
-        let event = Self { raw, device: stream.device().clone(), is_captured: false };
-        // SAFETY: both are valid.
-        unsafe { call!(cuEventRecord(raw, stream.0.raw)) }?;
-        Ok(event)
-    }
-
-    /// The stream's context must be current.
-    pub(crate) fn hold_up(&self, stream: &Stream) -> Result<()> {
-        // SAFETY: both are valid.
-        unsafe { call!(cuStreamWaitEvent(stream.0.raw, self.raw, 0)) }
-    }
-
-    /// Waits until the stream has reached it.
-    pub fn synchronize(&self) -> Result<()> {
-        let _state = (self.device.0.enter()?, RelaxedCapture::begin());
-        // SAFETY: the event is valid.
-        unsafe { call!(cuEventSynchronize(self.raw)) }
-    }
-
-    /// Whether the stream has reached it.
-    pub fn is_done(&self) -> Result<bool> {
-        let _state = (self.device.0.enter()?, RelaxedCapture::begin());
-        // SAFETY: the event is valid.
-        match unsafe { cuEventQuery(self.raw) } {
-            CUDA_ERROR_NOT_READY => Ok(false),
-            other => other.result().map(|()| true).map_err(|e| Error::driver("cuEventQuery", e)),
+    /// For the host to wait for. The driver would refuse a captured one, and spoil its capture.
+    #[track_caller]
+    pub(crate) fn marker(&self) -> Result<&Arc<Marker>> {
+        match self.recorded {
+            Recorded::ToRun => Ok(&self.marker),
+            _ => refuse!(
+                Capturing,
+                "the event was recorded in a capture, where it only orders streams: to wait for a \
+                 graph or to time it, record events before and after its replay"
+            ),
         }
     }
 
+    /// Waits until the stream has reached it.
+    #[track_caller]
+    pub fn synchronize(&self) -> Result<()> {
+        self.marker()?.synchronize()
+    }
+
+    /// Whether the stream has reached it.
+    #[track_caller]
+    pub fn is_done(&self) -> Result<bool> {
+        self.marker()?.is_done()
+    }
+
     /// Waits for both events, and tells the GPU's time between them: zero if `earlier` was later.
+    #[track_caller]
     pub fn duration_since(&self, earlier: &Self) -> Result<Duration> {
-        earlier.synchronize()?;
-        self.synchronize()?;
-        let _current = self.device.0.enter()?;
+        let (start, end) = (earlier.marker()?, self.marker()?);
+        start.synchronize()?;
+        end.synchronize()?;
+        let _current = end.context.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both are valid, and `milliseconds` outlives the call.
-        unsafe { call!(cuEventElapsedTime(&mut milliseconds, earlier.raw, self.raw)) }?;
+        unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.handle, end.handle)) }?;
         Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 
     /// The handle. Raw code must not record it again during a capture.
     pub fn as_raw(&self) -> CUevent {
-        self.raw
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: it is ours. The driver keeps it for whatever still waits.
-        self.device.0.release(|| unsafe { cuEventDestroy(self.raw) });
+        self.marker.handle
     }
 }

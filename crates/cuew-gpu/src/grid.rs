@@ -14,15 +14,29 @@ pub struct Grid {
     blocks: [u32; 3],
     threads: [u32; 3],
     pub(crate) shared_bytes: u32,
+    pub(crate) cluster: Option<[u32; 3]>,
+    pub(crate) is_cooperative: bool,
+    pub(crate) is_programmatic: bool,
+}
+
+#[inline]
+fn padded<const N: usize>(sides: [u32; N]) -> [u32; 3] {
+    const { assert!(matches!(N, 1..=3), "a grid has one to three dimensions") };
+    std::array::from_fn(|i| sides.get(i).copied().unwrap_or(1))
 }
 
 impl Grid {
     /// Exactly these blocks, with these threads in each.
     #[inline]
     pub fn new<const N: usize>(blocks: [u32; N], threads: [u32; N]) -> Self {
-        const { assert!(matches!(N, 1..=3), "a grid has one to three dimensions") };
-        let padded = |given: [u32; N]| std::array::from_fn(|i| given.get(i).copied().unwrap_or(1));
-        Self { blocks: padded(blocks), threads: padded(threads), shared_bytes: 0 }
+        Self {
+            blocks: padded(blocks),
+            threads: padded(threads),
+            shared_bytes: 0,
+            cluster: None,
+            is_cooperative: false,
+            is_programmatic: false,
+        }
     }
 
     /// At least `len` threads, in blocks of 256. It takes any type of integer.
@@ -45,6 +59,31 @@ impl Grid {
     #[must_use]
     pub fn shared_memory(self, bytes: u32) -> Self {
         Self { shared_bytes: bytes, ..self }
+    }
+
+    /// Groups the blocks in clusters of this shape, which must divide theirs. It needs driver 11.8 and
+    /// capability 9.0.
+    #[inline]
+    #[must_use]
+    pub fn cluster<const N: usize>(self, blocks: [u32; N]) -> Self {
+        Self { cluster: Some(padded(blocks)), ..self }
+    }
+
+    /// Has all blocks run at once, so that they can wait for each other. There can be no more than
+    /// the kernel's [occupancy](crate::Function::occupancy) times the GPU's multiprocessors.
+    #[inline]
+    #[must_use]
+    pub fn cooperative(self) -> Self {
+        Self { is_cooperative: true, ..self }
+    }
+
+    /// Makes it a programmatic dependent launch: the kernel may start before the stream's last one has
+    /// ended. So it must call `cudaGridDependencySynchronize` before it touches memory. It needs driver
+    /// 11.8, or 12.3 in a graph, and capability 9.0.
+    #[inline]
+    #[must_use]
+    pub fn programmatic(self) -> Self {
+        Self { is_programmatic: true, ..self }
     }
 
     /// The blocks along x, y and z.

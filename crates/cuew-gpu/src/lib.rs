@@ -25,45 +25,63 @@
 //! - Each value keeps alive what it stands on, so values may be dropped in any order.
 //! - A [`Buffer`] belongs to one [`Stream`], which copies and frees it in order. There are no hidden
 //!   events: order streams with [`Stream::record`] and [`Stream::wait`], or [`Buffer::move_to`].
-//! - A copy either finishes before it returns, or owns its host memory as a [`Transfer`].
-//! - While a stream is [captured](Stream::capture) it refuses to allocate, copy or synchronize, and
-//!   puts off freeing.
+//! - A copy either finishes before it returns, or owns its host memory, as a [`Transfer`] does.
+//! - While a stream is [captured](Stream::capture) it refuses what would wait for it, and the work of
+//!   other threads.
 //! - `as_raw` lends a handle and `into_raw` gives it away. `from_raw` takes one over, and
-//!   `borrow_raw` uses one without ever freeing it.
+//!   `borrow_raw` uses one without ever freeing it. [`Stream::lend`] is for other libraries' calls.
 
-mod args;
-mod buffer;
-mod compile;
-mod context;
-mod copy;
-mod device;
-mod error;
-mod event;
-mod function;
-mod gate;
-mod graph;
+// From the bottom up.
+mod driver_log;
 mod grid;
 mod headers;
-mod launch;
-mod memory;
-mod module;
-mod pinned;
-mod stream;
-mod view;
+mod signatures;
+mod sync;
 
-pub use args::{Arg, Args, Raw};
-pub use buffer::Buffer;
+mod error;
+
+mod text;
+
+mod compile;
+mod info;
+
+mod features;
+
+mod raw;
+
+mod device;
+
+mod queue;
+
+mod stream;
+
+mod event;
+mod graph;
+pub mod memory;
+
+pub mod args;
+pub mod future;
+mod module;
+
+mod function;
+
+mod launch;
+
+pub use args::all::Args;
+pub use args::single::{Arg, Raw};
 pub use bytemuck::{self, Pod};
 pub use compile::{Image, Program};
 pub use cuew;
 pub use cuew_toolchain::{Arch, ArchKind, ArchSuffix, Version};
-pub use device::{Device, DeviceInfo, Entered};
+pub use device::{Device, Entered};
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use function::Function;
 pub use graph::Graph;
 pub use grid::Grid;
+pub use info::DeviceInfo;
+pub use memory::buffer::Buffer;
+pub use memory::pinned::{PinnedBuffer, Transfer};
+pub use memory::view::{View, ViewMut};
 pub use module::Module;
-pub use pinned::{PinnedBuffer, Transfer};
 pub use stream::Stream;
-pub use view::{View, ViewMut};

@@ -1,15 +1,24 @@
 //! Loading code onto a device, and finding what is in it.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{null, null_mut, without_provenance_mut};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
+use bytemuck::Pod;
 use cuew::*;
 use cuew_toolchain::__images::stated_size;
 
-use crate::error::{c_string, call, refuse};
-use crate::memory::Memory;
-use crate::{Buffer, Device, Error, ErrorKind, Function, Image, Pod, Program, Result, Stream};
+use crate::compile::{Image, Program};
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Placed, Result, call, refuse};
+use crate::memory::buffer::Buffer;
+use crate::raw::allocation::Allocation;
+use crate::raw::claim::{Claim, Home};
+use crate::signatures::{self, Counts};
+use crate::stream::Stream;
+use crate::sync::lock;
+use crate::text::{c_string, text_before_nul};
 
 const LOG_BYTES: usize = 16 << 10;
 
@@ -24,7 +33,12 @@ struct Loaded {
     /// Each name expression, and its symbol.
     lowered_names: Vec<(String, String)>,
     image: Option<&'static KernelImage>,
+    parameter_counts: Counts,
+    /// By each global's address.
+    claims: Mutex<HashMap<CUdeviceptr, Weak<Claim>>>,
 }
+
+impl Home for Module {}
 
 // SAFETY: the driver lets any number of threads use a module.
 unsafe impl Send for Loaded {}
@@ -34,6 +48,7 @@ unsafe impl Sync for Loaded {}
 impl Device {
     /// Loads the best image of a kernel from `cuew::include_kernels!` or, if the driver refuses
     /// that, the next. If none loads, the error lists each image and why.
+    #[track_caller]
     pub fn load(&self, kernel: &Kernel) -> Result<Module> {
         let (capability, driver) = (self.capability()?, cuew_init()?.version());
         let mut refusals = Vec::new();
@@ -43,6 +58,7 @@ impl Device {
                 Ok(module) => return Ok(module),
                 // No other image would fare better.
                 Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
+                Err(error) if error.is_context_lost() => return Err(error),
                 Err(error) => refusals.push(error.during(image)),
             }
         }
@@ -55,17 +71,20 @@ impl Device {
 
     /// Compiles a program for this device with NVRTC, and loads it. That makes a cubin, which also
     /// suits a driver some minor versions older than NVRTC, or PTX if NVRTC predates the device.
+    #[track_caller]
     pub fn compile(&self, program: &Program) -> Result<Module> {
-        self.load_image(&program.compile_for(self.capability()?)?)
+        self.load_image(&program.compile_for(self.capability()?).here()?)
     }
 
     /// Loads what NVRTC compiled.
+    #[track_caller]
     pub fn load_image(&self, image: &Image) -> Result<Module> {
         // SAFETY: only NVRTC makes an `Image`.
         let module = unsafe { Module::load_copy(self, image.bytes(), image.lowered_names.clone()) };
         module.map_err(|error| {
             let error = error.during(format_args!("loading code for {}", image.arch()));
             match (cuew_init(), cuew_init_nvrtc()) {
+                _ if error.is_context_lost() => error,
                 (Ok(driver), Ok(nvrtc)) if nvrtc.version() > driver.version() => {
                     let (driver, nvrtc) = (driver.version(), nvrtc.version());
                     error.note(format_args!("NVRTC ({nvrtc}) is newer than the driver ({driver})"))
@@ -81,6 +100,7 @@ impl Device {
     /// # Safety
     /// A cubin or fatbin must be well-formed: the driver trusts the sizes in it. Only its whole
     /// size is checked.
+    #[track_caller]
     pub unsafe fn load_bytes(&self, bytes: &[u8]) -> Result<Module> {
         if let Some(size) = stated_size(bytes).filter(|&size| size > bytes.len() as u64) {
             refuse!(InvalidInput, "the image is cut short: it has {} of {size} bytes", bytes.len());
@@ -93,6 +113,7 @@ impl Device {
 impl Module {
     /// # Safety
     /// As for [`Device::load_bytes`].
+    #[track_caller]
     unsafe fn load_copy(
         device: &Device,
         bytes: &[u8],
@@ -108,6 +129,7 @@ impl Module {
 
     /// # Safety
     /// `bytes` must be a whole, aligned binary, or text that ends in NUL.
+    #[track_caller]
     unsafe fn load(
         device: &Device,
         bytes: &[u8],
@@ -119,22 +141,30 @@ impl Module {
         let mut values: [*mut c_void; 2] =
             [log.as_mut_ptr().cast(), without_provenance_mut(LOG_BYTES)];
         let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-        let _current = device.0.enter()?;
+        let (driver, _current) = (cuew_init()?, device.context.enter()?);
         let mut raw = null_mut();
         // SAFETY: the caller vouches for the image, which the driver copies. The log has that size.
         unsafe { call!(cuModuleLoadDataEx(&mut raw, bytes.as_ptr().cast(), 2, options, values)) }
             .map_err(|error| error.with_log(&text_before_nul(&log)))?;
-        Ok(Self(Arc::new(Loaded { raw, device: device.clone(), lowered_names, image })))
+        // Earlier drivers tell nothing of parameters, and later ones count them.
+        let parameter_counts =
+            match ["cuFuncGetParamInfo", "cuFuncGetParamCount"].map(|it| driver.has_export(it)) {
+                [true, false] => signatures::parameter_counts(bytes),
+                _ => Counts::new(),
+            };
+        let (device, claims) = (device.clone(), Mutex::default());
+        Ok(Self(Arc::new(Loaded { raw, device, lowered_names, image, parameter_counts, claims })))
     }
 
-    /// A kernel, by its symbol or by a [name expression](Program::name_expression).
-    pub fn function(&self, name: &str) -> Result<Function> {
+    /// With the number of its parameters, if the image tells that. The context must be current.
+    #[track_caller]
+    pub(crate) fn find_kernel(&self, name: &str) -> Result<(CUfunction, Option<usize>)> {
         let symbol = self.symbol(name)?;
-        let _current = self.0.device.0.enter()?;
+        let count = self.0.parameter_counts.get(symbol.as_bytes()).copied();
         let mut raw = null_mut();
         // SAFETY: the module is valid, and the rest outlives the call.
         match unsafe { call!(cuModuleGetFunction(&mut raw, self.0.raw, symbol.as_ptr())) } {
-            Ok(()) => Function::new(self.clone(), raw, name),
+            Ok(()) => Ok((raw, count)),
             Err(error) if error.code() == Some(CUDA_ERROR_NOT_FOUND) => {
                 Err(self.no_such_kernel(name, error))
             }
@@ -144,12 +174,15 @@ impl Module {
 
     /// A `__device__` or `__constant__` variable, as a buffer of `stream` that keeps the module
     /// loaded. Its size must be a multiple of `T`'s. Dropping the buffer waits for the stream.
+    ///
+    /// One variable can be several buffers, but only of one stream at a time.
+    #[track_caller]
     pub fn global<T: Pod>(&self, stream: &Stream, name: &str) -> Result<Buffer<T>> {
         if stream.device().as_raw() != self.0.device.as_raw() {
             refuse!(WrongOwner, "global `{name}` is on another device or context than the stream");
         }
         let symbol = self.symbol(name)?;
-        let _current = self.0.device.0.enter()?;
+        let _current = self.0.device.context.enter()?;
         let (mut address, mut bytes) = (0, 0);
         // SAFETY: the module is valid, and the rest outlives the call.
         unsafe { call!(cuModuleGetGlobal(&mut address, &mut bytes, self.0.raw, symbol.as_ptr())) }
@@ -161,7 +194,10 @@ impl Module {
         if bytes.checked_rem(size) != Some(0) {
             refuse!(InvalidInput, "global `{name}` has {bytes} bytes, not a multiple of {size}");
         }
-        Ok(Buffer::new(stream, address, bytes / size, Some(Memory::Global(self.clone()))))
+        let mut claims = lock(&self.0.claims);
+        let claim =
+            Claim::take(claims.entry(address).or_default(), &stream.0.raw, name, self.clone())?;
+        Ok(Buffer::new(stream, address, bytes / size, Some(Allocation::Global(claim))))
     }
 
     /// The device that it is on.
@@ -180,6 +216,7 @@ impl Module {
         self.0.raw
     }
 
+    #[track_caller]
     fn symbol(&self, name: &str) -> Result<CString> {
         let lowered = self.0.lowered_names.iter().find(|(expression, _)| expression == name);
         c_string(lowered.map_or(name, |(_, symbol)| symbol), "the name")
@@ -234,11 +271,6 @@ impl Module {
 impl Drop for Loaded {
     fn drop(&mut self) {
         // SAFETY: it is ours. The driver lets its running kernels finish.
-        self.device.0.release(|| unsafe { cuModuleUnload(self.raw) });
+        self.device.context.release(|| unsafe { cuModuleUnload(self.raw) });
     }
-}
-
-pub(crate) fn text_before_nul(bytes: &[u8]) -> String {
-    let text = CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes);
-    String::from_utf8_lossy(text).into_owned()
 }

@@ -1,17 +1,16 @@
 //! The crate against a real driver, GPU and NVRTC. Every test is ignored by default. Some measure
 //! the device's free memory, so run them with `--ignored --test-threads=1`, as `scripts/gpu-run` does.
 
-#[path = "mock/programs.rs"]
-mod programs;
+mod either;
 
 use std::fs;
 use std::process::Command;
 
 use cuew::cuew_compiler_path;
-use cuew_gpu::{Arch, Device, ErrorKind, Result};
-use programs::{SOURCE, add};
+use cuew_gpu::{Arch, Device, ErrorKind, Grid, Result};
+use either::rig::{SOURCE, add};
 
-/// Declares the tests of programs.rs, which the mock runs too.
+/// Declares the tests of `either`, which the mock runs too.
 macro_rules! on_either_gpu {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
@@ -24,9 +23,24 @@ macro_rules! on_either_gpu {
     )*};
 }
 
-use on_either_gpu;
+/// Declares those that lose the context, and so need a process each.
+macro_rules! losing_the_context {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn on_a_gpu() {
+                let path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+                let case = fake_driver::Case::new().variable("LD_LIBRARY_PATH", path);
+                case.run(|_| super::$test().unwrap());
+            }
+        }
+    )*};
+}
 
-/// How often programs.rs repeats what must not leak. The driver counts memory in steps of 2 MiB.
+use {losing_the_context, on_either_gpu, on_either_gpu as with_each_call_failing};
+
+/// How often `either` repeats what must not leak. The driver counts memory in steps of 2 MiB.
 const ROUNDS: u32 = 100_000;
 
 #[test]
@@ -61,5 +75,19 @@ fn a_kernel_that_was_not_built_says_why() -> Result<()> {
     let error = Device::open(0)?.load(&cuew::__kernels::not_built("k", "no nvcc")).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::NoImage);
     assert!(error.to_string().contains("`k`: no nvcc"), "{error}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_small_write_returns_while_the_stream_is_busy() -> Result<()> {
+    let (stream, slow) = either::rig::open("slow")?;
+    let (flag, mut x) = (stream.alloc_zeroed::<u32>(1)?, stream.alloc_zeroed::<u8>(64 << 10)?);
+    // SAFETY: the argument is the kernel's.
+    unsafe { stream.launch(&slow, Grid::new([1], [1]), (&flag,)) }?;
+    let end_of_kernel = stream.record()?;
+    (1..=4).try_for_each(|round| x.write_small(&[round; 64 << 10]))?;
+    assert!(!end_of_kernel.is_done()?);
+    assert_eq!(x.to_vec()?, [4; 64 << 10]);
     Ok(())
 }

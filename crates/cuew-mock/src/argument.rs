@@ -43,6 +43,8 @@ plain! {
     [nvrtc::nvrtcResult] |raw| raw.0;
     [CUdevice_attribute] |raw| raw.0;
     [CUfunction_attribute] |raw| raw.0;
+    [CUmemPool_attribute] |raw| raw.0;
+    [CUmemLocation] |raw| u64::from(raw.id as u32) << 32 | u64::from(raw.type_.0);
     [CUstreamCaptureMode] |raw| raw.0;
     [CUoccupancyB2DSize] |raw| raw.map_or(0, |function| function as usize);
     <T> [*mut T] |raw| raw.expose_provenance();

@@ -42,9 +42,12 @@ const LIBRARIES: [(&str, Table); 2] =
 
 fn add<A: Api, S: Status>(exports: &mut HashMap<&'static str, Export>, rows: &[&[Row]]) {
     let rows: HashMap<_, _> = rows.iter().copied().flatten().map(|row| (row.name, row)).collect();
+    let by_export =
+        A::functions().iter().filter_map(|it| Some((it.export(), *rows.get(it.name())?)));
+    let rows: HashMap<_, _> = by_export.collect();
     for binding in A::functions() {
-        let shared = binding.name().strip_suffix("_ptsz").or(binding.name().strip_suffix("_ptds"));
-        let row = rows.get(shared.unwrap_or(binding.name()));
+        let shared = ["_ptsz", "_ptds"].iter().find_map(|end| binding.export().strip_suffix(end));
+        let row = rows.get(shared.unwrap_or(binding.export()));
         let export = exports.entry(binding.export()).or_insert_with(|| Export {
             library: A::NAME,
             since: binding.since(),

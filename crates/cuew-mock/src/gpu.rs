@@ -13,7 +13,7 @@ pub struct Gpu {
 }
 
 /// An H100's.
-const ATTRIBUTES: [(CUdevice_attribute, i32); 28] = [
+const ATTRIBUTES: [(CUdevice_attribute, i32); 33] = [
     (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9),
     (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0),
     (CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132),
@@ -42,6 +42,11 @@ const ATTRIBUTES: [(CUdevice_attribute, i32); 28] = [
     (CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1),
     (CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1),
     (CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1),
+    (CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1),
+    (CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1),
+    (CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, 1),
+    (CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 1),
+    (CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 1),
 ];
 
 impl Default for Gpu {
@@ -57,10 +62,11 @@ impl Gpu {
         Self { name: name.into(), ..self }
     }
 
-    /// Sets its compute capability, which decides the images that suit it.
+    /// Sets its compute capability, which decides the images that suit it and whether it has clusters.
     pub fn capability(self, capability: Version) -> Self {
         self.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability.major() as i32)
             .attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, capability.minor() as i32)
+            .attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, (capability.major() >= 9).into())
     }
 
     /// Sets its memory in bytes. The host gives only what is touched.
@@ -68,7 +74,8 @@ impl Gpu {
         Self { memory: bytes, ..self }
     }
 
-    /// Sets any attribute. The limits of a launch and the support of memory pools take effect.
+    /// Sets any attribute. The limits and forms of a launch, and the support of memory pools, managed
+    /// memory and unified addresses, take effect.
     pub fn attribute(mut self, attribute: CUdevice_attribute, value: i32) -> Self {
         self.attributes.push((attribute, value));
         self

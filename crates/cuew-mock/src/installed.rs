@@ -51,6 +51,7 @@ impl Installed {
 
     /// Makes every later call of a function fail with `code`, as in
     /// `fail("cuMemAlloc", CUDA_ERROR_OUT_OF_MEMORY)`. A name that the code's library lacks is an error.
+    /// `cuMemAllocAsync` stands for `cuMemAllocFromPoolAsync` too, which `cuew-gpu` calls.
     ///
     /// A call that is made to fail does nothing. Only one that frees, destroys or ends something does
     /// that all the same, since no program could try again.

@@ -3,10 +3,12 @@
 use std::mem;
 
 use cuew_gpu::bytemuck::Zeroable;
-use cuew_gpu::{Device, ErrorKind::*, Pod, Result};
+use cuew_gpu::{Device, ErrorKind::*, Grid, Pod, Result};
 use cuew_mock::{Call, Installed};
 
-use crate::rig::{add, assert_fails, current_context, machine, on_each_driver, open};
+use crate::rig::{
+    add, assert_fails, current_context, fail_each_call, machine, on_each_driver, open,
+};
 
 on_each_driver!(
     ranges_copy_their_own_elements,
@@ -16,6 +18,8 @@ on_each_driver!(
     a_transfer_owns_its_memory_until_the_copy_is_over,
     another_streams_buffer_must_be_moved_first,
     a_global_keeps_its_module,
+    a_copy_between_devices_is_in_order_on_both,
+    a_peers_kernel_reaches_what_is_shared,
 );
 
 fn ranges_copy_their_own_elements(_: &Installed) -> Result<()> {
@@ -122,6 +126,50 @@ fn a_global_keeps_its_module(_: &Installed) -> Result<()> {
     table.zero()?;
     drop(table);
     stream.synchronize()
+}
+
+fn a_copy_between_devices_is_in_order_on_both(machine: &Installed) -> Result<()> {
+    let program = || {
+        let ((near, near_add), (far, far_add)) = (open(0)?, open(1)?);
+        let (mut x, mut y) = (near.upload(&[1])?, far.upload(&[0])?);
+        add(&near_add, &mut x, 1)?;
+        y.copy_across(&x)?;
+        add(&near_add, &mut x, 100)?;
+        add(&far_add, &mut y, 10)?;
+        x.copy_across(&y)?;
+        drop(y);
+        assert_eq!(x.to_vec()?, [12]);
+        far.synchronize()
+    };
+    assert!(fail_each_call(machine, program) > 50);
+    Ok(())
+}
+
+/// One of the two GPUs has a pool, whose access is apart from the context's.
+fn a_peers_kernel_reaches_what_is_shared(machine: &Installed) -> Result<()> {
+    for gpu in 0..2 {
+        let program = || {
+            let ((owner, _), (peer, kernel)) = (open(gpu)?, open(1 - gpu)?);
+            let x = owner.upload(&[1_u32])?;
+            // SAFETY: it is refused.
+            let unshared = unsafe { peer.launch(&kernel, Grid::linear(1), (&x, 1, 1)) };
+            assert_fails(
+                unshared,
+                WrongOwner,
+                "call share_with on that device and pass the address",
+            );
+            for device in [peer.device(), peer.device(), owner.device()] {
+                owner.device().share_with(device)?;
+            }
+            // SAFETY: the arguments are the kernel's, and the buffer waits for it.
+            unsafe { peer.launch(&kernel, Grid::linear(1), (x.as_raw(), 1, 1)) }?;
+            peer.synchronize().inspect_err(|_| peer.synchronize().unwrap())?;
+            assert_eq!(x.to_vec()?, [2]);
+            Ok(())
+        };
+        assert!(fail_each_call(machine, program) > 30);
+    }
+    Ok(())
 }
 
 #[test]

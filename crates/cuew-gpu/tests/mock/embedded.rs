@@ -2,10 +2,10 @@
 
 use cuew::__kernels::{Aligned, image, kernel, not_built};
 use cuew::{CUDA_ERROR_INVALID_IMAGE, ImageKind, Kernel};
-use cuew_gpu::{Device, ErrorKind, Result};
+use cuew_gpu::{Device, ErrorKind, Grid, Result};
 use cuew_mock::Installed;
 
-use crate::rig::{IMAGE, assert_fails, machine, on_each_driver, run};
+use crate::rig::{IMAGE, assert_fails, machine, on_each_driver, open, run};
 
 on_each_driver!(the_next_image_follows_a_refusal, a_failure_lists_every_image);
 
@@ -51,6 +51,18 @@ fn a_failure_lists_every_image(_: &Installed) -> Result<()> {
     assert_fails(device.load(&built(&[("sm_80", cut)])), ErrorKind::NoImage, "cut short");
     // SAFETY: it is refused before the driver sees it.
     assert_fails(unsafe { device.load_bytes(&cut[..4]) }, ErrorKind::InvalidInput, "4 of 16 bytes");
+    Ok(())
+}
+
+#[test]
+fn after_a_fault_loading_tells_of_that() -> Result<()> {
+    let _machine = machine().install().unwrap();
+    let (stream, kernel) = open(1)?;
+    // SAFETY: the mock checks each access.
+    unsafe { stream.launch(&kernel, Grid::linear(1), (8_u64, 1, 1)) }?;
+    assert!(stream.synchronize().unwrap_err().is_context_lost());
+    let error = stream.device().load(&built(&[("sm_80", IMAGE), ("sm_86", IMAGE)])).unwrap_err();
+    assert_eq!((error.kind(), error.is_context_lost()), (ErrorKind::Driver, true), "{error}");
     Ok(())
 }
 

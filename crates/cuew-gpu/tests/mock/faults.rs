@@ -4,14 +4,17 @@ use std::any::Any;
 use std::sync::Mutex;
 use std::thread;
 
-use cuew::CUDA_ERROR_UNKNOWN;
+use cuew::{CUDA_ERROR_OPERATING_SYSTEM, CUDA_ERROR_UNKNOWN};
 use cuew_gpu::{Buffer, Device, ErrorKind, Function, Result, Stream};
 use cuew_mock::{Call, Installed};
 
-use crate::rig::{add, assert_clean, current_context, on_each_driver, open};
+use crate::rig::{
+    add, assert_clean, assert_fails, current_context, fail_each_call, on_each_driver, open,
+};
 
 on_each_driver!(
     each_call_fails_in_turn,
+    a_copy_is_over_when_it_returns_though_the_ways_to_wait_fail,
     any_order_of_drops_keeps_the_callers_context,
     eight_threads_do_random_things,
 );
@@ -56,20 +59,7 @@ fn use_everything(gpu: usize) -> Result<Vec<Box<dyn Any>>> {
 
 fn each_call_fails_in_turn(machine: &Installed) -> Result<()> {
     for gpu in 0..2 {
-        let mut reported = 0;
-        for nth in 1.. {
-            machine.fail_call(nth, CUDA_ERROR_UNKNOWN).unwrap();
-            let result = use_everything(gpu).map(drop);
-            if machine.stop_failing() {
-                result?;
-                break;
-            }
-            if let Err(error) = result {
-                assert_eq!(error.code(), Some(CUDA_ERROR_UNKNOWN), "call {nth}: {error}");
-                reported += 1;
-            }
-            assert_clean(machine, &format!("after failing call {nth} on GPU {gpu}"));
-        }
+        let reported = fail_each_call(machine, || use_everything(gpu).map(drop));
         assert!(reported > 50, "only {reported} failures were reported");
 
         // While the stream lives on, a failed copy must not: its memory was only borrowed.
@@ -84,6 +74,32 @@ fn each_call_fails_in_turn(machine: &Installed) -> Result<()> {
             }
         }
     }
+    Ok(())
+}
+
+fn a_copy_is_over_when_it_returns_though_the_ways_to_wait_fail(machine: &Installed) -> Result<()> {
+    let (stream, _) = open(0)?;
+    let (x, mut host) = (stream.upload(&[7_u32])?, stream.device().alloc_pinned(1)?);
+    let fail = |names: &[&str]| {
+        names.iter().for_each(|name| machine.fail(name, CUDA_ERROR_OPERATING_SYSTEM).unwrap());
+    };
+    fail(&["cuStreamSynchronize", "cuCtxSynchronize"]);
+    assert_fails(x.copy_to_host(&mut host), ErrorKind::Driver, "cuStreamSynchronize");
+    assert_eq!(machine.unawaited().len(), 0);
+
+    // With no way left, it keeps asking until there is one.
+    fail(&["cuStreamQuery"]);
+    let rounds = || machine.calls().iter().filter(|it| it.name() == "cuCtxSynchronize").count();
+    thread::scope(|scope| {
+        let copy = scope.spawn(|| x.copy_to_host(&mut host));
+        while rounds() < 3 && !copy.is_finished() {
+            thread::yield_now();
+        }
+        assert!(!copy.is_finished());
+        machine.stop_failing();
+        assert_fails(copy.join().unwrap(), ErrorKind::Driver, "cuStreamSynchronize");
+    });
+    assert_eq!(machine.unawaited().len(), 0);
     Ok(())
 }
 
@@ -141,7 +157,7 @@ fn random_step(
         None => (stream.alloc_zeroed(1 + random.below(64))?, 0),
     };
     let (device, len) = (x.stream().device().clone(), x.len());
-    match random.below(9) {
+    match random.below(12) {
         0 => return Ok(()),
         1 => assert_eq!(x.to_vec()?, vec![value; len]),
         2 => assert_eq!(*x.copy_to_pinned(device.alloc_pinned(len)?)?.wait()?, vec![value; len]),
@@ -150,16 +166,32 @@ fn random_step(
             x.copy_from_device(&x.stream().upload(&vec![value; len])?)?;
         }
         4 => {
-            // On a stream of its own, where no other thread's capture can swallow the launch.
-            let (home, kernel) = (x.stream().clone(), &gpus[2 * device.ordinal()].1);
-            x.move_to(&device.stream()?)?;
-            add(kernel, &mut x, 1)?;
+            add(&gpus[2 * device.ordinal()].1, &mut x, 1)?;
             value += 1;
-            x.move_to(&home)?;
         }
         5 => x.move_to(&gpus[2 * device.ordinal() + random.below(2)].0)?,
         6 => drop(stream.capture(|| Ok(()).inspect(|()| thread::yield_now()))?),
         7 => stream.synchronize()?,
+        8 => {
+            let mut copy = stream.alloc_zeroed(len)?;
+            copy.copy_across(&x)?;
+            x = copy;
+        }
+        9 => {
+            value = random.below(1000) as u32;
+            x.write_small(&vec![value; len])?;
+        }
+        10 => {
+            let home = x.stream().clone();
+            let graph = home.capture(|| {
+                let mut temporary = home.alloc_zeroed(len)?;
+                temporary.fill(value + 1)?;
+                x.copy_from_device(&temporary)
+            })?;
+            // SAFETY: `x` is alive.
+            unsafe { home.replay(&graph) }?;
+            value += 1;
+        }
         _ => drop(use_everything(device.ordinal())?),
     }
     pool.lock().unwrap().push((x, value));

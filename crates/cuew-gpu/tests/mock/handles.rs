@@ -21,6 +21,8 @@ fn everything_but_the_guard_crosses_threads() {
     fn shared<T: Send + Sync>() {}
     shared::<(Device, DeviceInfo, Stream, Event, Module, Function, Graph, Image, Error)>();
     shared::<(Buffer<u8>, View<u8>, ViewMut<u8>, PinnedBuffer<u8>, Transfer<u8>)>();
+    shared::<(memory::Pool, memory::Shared<u8>, args::ArgList)>();
+    shared::<(future::EventFuture, future::TransferFuture<u8>)>();
 }
 
 #[test]
@@ -80,7 +82,8 @@ fn owned_handles_go_out_and_come_back(machine: &Installed) -> Result<()> {
         let device = Device::from_raw(Device::from_raw(context)?.into_raw())?;
         let stream = Stream::from_raw(&device, device.stream()?.into_raw())?;
         let mut x = Buffer::<i32>::from_raw(&stream, stream.upload(&[1, 2])?.into_raw(), 2);
-        assert_eq!((x.to_vec()?, machine.unreleased().len()), (vec![1, 2], 3));
+        let pools = usize::from(device.pool().is_ok());
+        assert_eq!((x.to_vec()?, machine.unreleased().len()), (vec![1, 2], 3 + pools));
         x.zero()?;
         drop(Stream::from_raw(&device, null_mut())?);
 

@@ -6,6 +6,7 @@ use std::ptr::null_mut;
 use std::time::Duration;
 
 use cuew::{CUDA_ERROR_INVALID_PTX, Version, cuCtxGetCurrent, cuLaunchKernel};
+use cuew_gpu::args::ArgList;
 use cuew_gpu::{Device, ErrorKind::*, Grid, Program, Raw, Result};
 use cuew_mock::Installed;
 
@@ -17,6 +18,7 @@ on_each_driver!(
     wrong_arguments_are_refused_before_anything_runs,
     grids_and_raw_arguments_reach_the_driver,
     a_launch_allocates_nothing,
+    no_call_fails_if_the_image_tells_the_parameters,
     errors_say_what_is_missing,
     events_order_and_time_streams,
 );
@@ -106,8 +108,24 @@ fn a_launch_allocates_nothing(machine: &Installed) -> Result<()> {
             .result()
             .unwrap();
     });
+    let mut list = ArgList::new();
+    let refilled = allocations(|| {
+        list.clear();
+        // SAFETY: the arguments are the kernel's.
+        unsafe { stream.launch(&kernel, Grid::linear(1), list.push(&x).push(1).push(1)) }.unwrap();
+    });
     assert!(raw > 0, "the counter must count");
-    assert_eq!((ours, x.to_vec()?), (raw, vec![20]));
+    assert_eq!((ours, refilled, x.to_vec()?), (raw, raw, vec![30]));
+    Ok(())
+}
+
+fn no_call_fails_if_the_image_tells_the_parameters(machine: &Installed) -> Result<()> {
+    let ptx =
+        ".version 7.0\n.target sm_80\n.entry add(.param .u64 x, .param .u32 n, .param .u32 a)";
+    // SAFETY: it is text.
+    let kernel = unsafe { Device::open(0)?.load_bytes(ptx.as_bytes()) }?.function("add")?;
+    assert_eq!(kernel.parameter_sizes(), driver_tells_parameters().then_some(&[8, 4, 4][..]));
+    assert!(machine.calls().iter().all(|call| call.succeeded()));
     Ok(())
 }
 

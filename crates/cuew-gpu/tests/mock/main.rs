@@ -3,38 +3,79 @@
 
 mod buffers;
 mod capture;
+#[path = "../either/mod.rs"]
+mod either;
 mod embedded;
 mod faults;
 mod handles;
 mod launches;
-mod programs;
+mod limits;
 mod rig;
+mod staging;
 
-/// Declares the tests of programs.rs, which a real GPU runs too.
+use cuew_mock::{Gpu, Launch, Machine, Ptr};
+
+/// Declares the tests of `either`, which a real GPU runs too.
 macro_rules! on_either_gpu {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
             #[test]
             fn on_the_mock() {
-                crate::rig::run(super::machine(), |_| super::$test());
+                crate::rig::run(crate::machine(), |_| super::$test());
             }
         }
-    )*
-
-    fn machine() -> cuew_mock::Machine {
-        use cuew_mock::{Launch, Ptr};
-        crate::rig::machine()
-            .gpus([cuew_mock::Gpu::default()])
-            .kernel("count", |launch: &Launch, x: Ptr<u32>| {
-                x.update(0, |count| count + launch.thread_count() as u32);
-            })
-            .kernel("nothing", |_: &Launch| {})
-            .kernel("slow", |launch: &Launch, x: Ptr<u32>| x.set(0, launch.global("table").get(0)))
-    }
-    };
+    )*};
 }
 
-use on_either_gpu;
+/// The same, and again for each call of the driver that they make.
+macro_rules! with_each_call_failing {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn on_the_mock_with_each_call_failing() {
+                crate::rig::run(crate::machine(), |machine| {
+                    assert!(crate::rig::fail_each_call(machine, super::$test) > 10);
+                    Ok(())
+                });
+            }
+        }
+    )*};
+}
 
-/// How often programs.rs repeats what must not leak. The mock counts every byte.
+/// Declares those whose kernel faults, which must be all that goes wrong.
+macro_rules! losing_the_context {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn on_the_mock() {
+                let machine = crate::machine().install().unwrap();
+                super::$test().unwrap();
+                assert_eq!((machine.misuses().len(), machine.unreleased().len()), (1, 0));
+            }
+        }
+    )*};
+}
+
+use {losing_the_context, on_either_gpu, with_each_call_failing};
+
+/// How often `either` repeats what must not leak. The mock counts every byte.
 const ROUNDS: u32 = 1000;
+
+/// With the kernels of `either`.
+fn machine() -> Machine {
+    rig::machine()
+        .gpus([Gpu::default()])
+        .kernel("count", |launch: &Launch, x: Ptr<u32>| {
+            x.update(0, |count| count + launch.thread_count() as u32);
+        })
+        .kernel("nothing", |_: &Launch| {})
+        .kernel("slow", |launch: &Launch, x: Ptr<u32>| x.set(0, launch.global("table").get(0)))
+        .kernel("sum", |_: &Launch, out: Ptr<u32>, byte: u8, more: Ptr<u32>, wide: [u32; 5]| {
+            let more = if more.address() == 0 { 0 } else { more.get(0) };
+            out.set(0, u32::from(byte) + more + wide[4]);
+        })
+        .kernel("together", |launch: &Launch, x: Ptr<u32>| x.write(&[launch.blocks()[0]; 2]))
+        .kernel("twice", |_: &Launch, x: Ptr<u32>| x.set(0, 2 * x.get(0)))
+        .kernel("width", |launch: &Launch, x: Ptr<u32>| x.set(0, launch.cluster().iter().product()))
+        .kernel("wild", |_: &Launch, x: Ptr<u32>| x.set(0, 1))
+}

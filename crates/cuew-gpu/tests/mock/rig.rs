@@ -37,6 +37,28 @@ pub fn assert_clean(machine: &Installed, when: &str) {
     assert_eq!(current_context(), null_mut(), "{when}");
 }
 
+/// Runs `program` with its first call failing, then its second, and so on. Each time it must leak
+/// nothing, and an error must be that call's and name a line of the tests. Counts the errors.
+pub fn fail_each_call(machine: &Installed, program: impl Fn() -> Result<()>) -> usize {
+    let mut reported = 0;
+    for nth in 1.. {
+        machine.fail_call(nth, CUDA_ERROR_UNKNOWN).unwrap();
+        let result = program();
+        if machine.stop_failing() {
+            result.unwrap();
+            break;
+        }
+        // While the error lives, which must keep nothing alive.
+        assert_clean(machine, &format!("after failing call {nth}"));
+        if let Err(error) = result {
+            assert_eq!(error.code(), Some(CUDA_ERROR_UNKNOWN), "call {nth}: {error}");
+            crate::either::rig::assert_placed(&error);
+            reported += 1;
+        }
+    }
+    reported
+}
+
 /// Declares tests that each run on drivers 11.0, 12.4, 13.0 and 13.2.
 macro_rules! on_each_driver {
     ($($test:ident),* $(,)?) => {$(
@@ -84,4 +106,5 @@ pub fn assert_fails<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
     let error = result.unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "{error}");
+    crate::either::rig::assert_placed(&error);
 }

@@ -13,7 +13,7 @@ use bytemuck::Pod;
 use cuew::*;
 
 use super::marks::Marks;
-use super::memory::{Kind, Memory};
+use super::memory::{Memory, Reach};
 use super::order::{Turn, Unawaited};
 use super::races::Use;
 use crate::failure::{Failure, Outcome, misuse};
@@ -25,6 +25,7 @@ pub(crate) type Globals = Arc<BTreeMap<String, u64>>;
 pub(crate) struct Shape {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
+    pub cluster: [u32; 3],
     pub shared_bytes: u32,
 }
 
@@ -40,7 +41,7 @@ pub struct Launch {
 #[derive(Default)]
 struct Scope {
     memory: Memory,
-    context: CUcontext,
+    reach: Reach,
     windows: Vec<Window>,
     fault: Option<Failure>,
 }
@@ -60,11 +61,11 @@ const USES: [Use; 3] = [Use::Read, Use::Write, Use::Atomic];
 impl Launch {
     /// Calls `kernel`, and then notes in `memory` what it touched.
     pub(crate) fn run(
-        (shape, globals, context): (Shape, Globals, CUcontext),
+        (shape, globals, reach): (Shape, Globals, Reach),
         (memory, turn, unawaited): (&mut Memory, &Turn, &Unawaited),
         kernel: impl FnOnce(&Self) -> Outcome,
     ) -> Outcome {
-        let scope = Scope { memory: std::mem::take(memory), context, ..Scope::default() };
+        let scope = Scope { memory: std::mem::take(memory), reach, ..Scope::default() };
         let launch = Self { shape, globals, scope: Rc::new(scope.into()) };
         let outcome = kernel(&launch);
         let scope = launch.scope.take();
@@ -88,6 +89,11 @@ impl Launch {
     /// The threads of a block along x, y and z.
     pub fn threads(&self) -> [u32; 3] {
         self.shape.threads
+    }
+
+    /// The blocks of a cluster along x, y and z: one, if the launch has no clusters.
+    pub fn cluster(&self) -> [u32; 3] {
+        self.shape.cluster
     }
 
     /// The threads of all blocks together.
@@ -134,7 +140,7 @@ impl Scope {
         let Some(allocation) = self.memory.at_mut(address) else {
             misuse!(CUDA_ERROR_ILLEGAL_ADDRESS, "uses {address:#x}, which is in no allocation");
         };
-        if allocation.context != self.context && allocation.kind != Kind::Pinned {
+        if !self.reach.has(allocation) {
             misuse!(CUDA_ERROR_ILLEGAL_ADDRESS, "uses {allocation}, which are another context's");
         }
         let (base, size) = (allocation.base, allocation.size);

@@ -23,9 +23,40 @@ static NEXT_ADDRESS: AtomicU64 = AtomicU64::new(FIRST_DEVICE_ADDRESS);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Kind {
     Plain,
-    Pooled,
+    /// Null for the device's own pool.
+    Pooled(CUmemoryPool),
     Pinned,
+    Managed,
     Global,
+}
+
+impl Kind {
+    pub fn takes_device_memory(self) -> bool {
+        matches!(self, Self::Plain | Self::Pooled(_))
+    }
+
+    /// Whether the program, and the kernels of every context, reach its bytes.
+    pub fn is_on_host(self) -> bool {
+        matches!(self, Self::Pinned | Self::Managed)
+    }
+}
+
+/// Whose memory a kernel may use.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reach {
+    pub context: CUcontext,
+    pub peers: Vec<CUcontext>,
+    pub pools: Vec<CUmemoryPool>,
+}
+
+impl Reach {
+    pub fn has(&self, Allocation { kind, context, .. }: &Allocation) -> bool {
+        match kind {
+            _ if *context == self.context || kind.is_on_host() => true,
+            Kind::Pooled(pool) => self.pools.contains(pool),
+            _ => self.peers.contains(context),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -94,7 +125,7 @@ impl Memory {
         context: CUcontext,
         made_by: Origin,
     ) -> Outcome<u64> {
-        let (base, bytes) = match (kind == Kind::Pinned).then(|| Bytes::pinned(size)) {
+        let (base, bytes) = match kind.is_on_host().then(|| Bytes::pinned(size)) {
             Some(Some(bytes @ Bytes::Pinned(start, _))) => {
                 (start.as_ptr().expose_provenance() as u64, bytes)
             }
@@ -153,7 +184,7 @@ impl Memory {
     /// address again.
     ///
     /// # Safety
-    /// If it is pinned, the program must have given it up.
+    /// If it is on the host, the program must have given it up.
     pub unsafe fn release(&mut self, base: u64) {
         if let Some(allocation) = self.0.get_mut(&base) {
             // SAFETY: the caller vouches for it.

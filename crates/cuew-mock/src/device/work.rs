@@ -4,11 +4,9 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
-use cuew::CUcontext;
-
 use super::kernel::{Registered, Value};
 use super::launch::{Globals, Launch, Shape};
-use super::memory::Memory;
+use super::memory::{Memory, Reach};
 use super::order::{Turn, Unawaited};
 use super::races::Use;
 use crate::failure::Outcome;
@@ -36,7 +34,7 @@ pub(crate) struct Invocation {
     pub kernel: Arc<Registered>,
     pub shape: Shape,
     pub globals: Globals,
-    pub context: CUcontext,
+    pub reach: Reach,
     /// What the caller of the launch gave, each with the size of its parameter.
     pub values: Vec<Value>,
     /// Those that are pointers, and the module's variables.
@@ -85,10 +83,14 @@ impl Work {
                 }
             }
             Self::Kernel(ref invocation) => {
-                let Invocation { kernel, shape, globals, context, values, .. } = &**invocation;
+                let Invocation { kernel, shape, globals, reach, values, .. } = &**invocation;
                 // SAFETY: the values are a launch's.
                 let run = |launch: &Launch| unsafe { kernel.run(launch, values) };
-                Launch::run((*shape, globals.clone(), *context), (memory, turn, unawaited), run)?;
+                Launch::run(
+                    (*shape, globals.clone(), reach.clone()),
+                    (memory, turn, unawaited),
+                    run,
+                )?;
             }
             Self::Allocate(base) => note_whole(memory, base, Use::Allocate, turn, unawaited)?,
             Self::Free(base) => {

@@ -6,11 +6,12 @@ use std::ptr::null_mut;
 use bytemuck::Pod;
 use cuew::*;
 
+use crate::argument::In;
 use crate::device::memory::is_on_device;
 use crate::device::order::Clock;
 use crate::device::work::{Place, Work};
 use crate::export::{Row, row};
-use crate::failure::{Outcome, misuse};
+use crate::failure::{Outcome, misuse, unmodelled};
 use crate::state::State;
 
 pub(super) const ROWS: &[Row] = &[
@@ -45,6 +46,8 @@ pub(super) const ROWS: &[Row] = &[
     row!(cuMemcpyAsync, |it: &mut State, to, from, size, stream| {
         queued(it, either(to), either(from), size, stream)
     }),
+    row!(cuMemcpyPeerAsync, between_contexts),
+    row!(cuMemcpy2DAsync_v2, rows),
     row!(cuMemsetD8_v2, fill_on_null_stream::<u8>),
     row!(cuMemsetD16_v2, fill_on_null_stream::<u16>),
     row!(cuMemsetD32_v2, fill_on_null_stream::<u32>),
@@ -69,7 +72,7 @@ fn either(address: CUdeviceptr) -> End {
 }
 
 fn source(pointer: *const c_void) -> End {
-    End { address: pointer.addr() as u64, is_on_device: false }
+    End { address: pointer.expose_provenance() as u64, is_on_device: false }
 }
 
 fn target(pointer: *mut c_void) -> End {
@@ -113,6 +116,55 @@ fn queued(state: &mut State, to: End, from: End, size: usize, stream: CUstream) 
         _ => {}
     }
     state.health()
+}
+
+fn between_contexts(
+    state: &mut State,
+    to: CUdeviceptr,
+    to_context: CUcontext,
+    from: CUdeviceptr,
+    from_context: CUcontext,
+    size: usize,
+    stream: CUstream,
+) -> Outcome {
+    for (address, context) in [(to, to_context), (from, from_context)] {
+        let allocation = state.schedule.memory.live_part(address, size)?;
+        if allocation.context != context {
+            misuse!(CUDA_ERROR_INVALID_CONTEXT, "names the wrong context for {allocation}");
+        }
+    }
+    let own = state.stream(stream)?;
+    state.outside_capture(own)?;
+    queued(state, device(to), device(from), size, stream)
+}
+
+/// Each row is a piece of work.
+fn rows(state: &mut State, copy: In<CUDA_MEMCPY2D>, stream: CUstream) -> Outcome {
+    // SAFETY: it points to one.
+    let it = unsafe { copy.get(0) }?;
+    if it.Height > 1 && it.WidthInBytes > it.srcPitch.min(it.dstPitch) {
+        misuse!(CUDA_ERROR_INVALID_VALUE, "has rows that are wider than their pitch");
+    }
+    let end = |kind, host, address, [x, y, pitch]: [usize; 3]| {
+        let start = match kind {
+            CU_MEMORYTYPE_HOST => source(host),
+            CU_MEMORYTYPE_DEVICE => device(address),
+            CU_MEMORYTYPE_UNIFIED => either(address),
+            _ => unmodelled!("a copy of {kind:?}"),
+        };
+        Ok(End {
+            address: start.address.wrapping_add(y.wrapping_mul(pitch).wrapping_add(x) as u64),
+            ..start
+        })
+    };
+    // From the last, so that a copy which is out of range does nothing.
+    (0..it.Height).rev().try_for_each(|row| {
+        let from = [it.srcXInBytes, it.srcY.wrapping_add(row), it.srcPitch];
+        let from = end(it.srcMemoryType, it.srcHost, it.srcDevice, from)?;
+        let to = [it.dstXInBytes, it.dstY.wrapping_add(row), it.dstPitch];
+        let to = end(it.dstMemoryType, it.dstHost.cast_const(), it.dstDevice, to)?;
+        queued(state, to, from, it.WidthInBytes, stream)
+    })
 }
 
 /// Between devices it does not wait, and from ordinary memory only for the work before it.

@@ -17,6 +17,7 @@ pub(super) const ROWS: &[Row] = &[
     row!(cuDriverGetVersion, version).needs(Needs::Nothing),
     row!(cuGetErrorName, error_name).needs(Needs::Nothing),
     row!(cuGetErrorString, error_string).needs(Needs::Nothing),
+    row!(cuLogsDumpToMemory, log).needs(Needs::Nothing),
     row!(cuDeviceGetCount, count).needs(Needs::Start),
     row!(cuDeviceGet, get).needs(Needs::Start),
     row!(cuDeviceGetName, name).needs(Needs::Start),
@@ -27,8 +28,10 @@ pub(super) const ROWS: &[Row] = &[
 ];
 
 /// The attributes that an old driver does not know, and the release that brought each.
-const LATE_ATTRIBUTES: [(CUdevice_attribute, Version); 1] =
-    [(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, Version::new(11, 2))];
+const LATE_ATTRIBUTES: [(CUdevice_attribute, Version); 2] = [
+    (CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, Version::new(11, 2)),
+    (CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, Version::new(11, 8)),
+];
 
 fn init(state: &mut State, flags: u32) -> Outcome {
     if flags != 0 {
@@ -61,6 +64,23 @@ fn known(result: CUresult) -> Outcome {
         Some(_) => Ok(()),
         None => refuse!(CUDA_ERROR_INVALID_VALUE, "knows no result {}", result.0),
     }
+}
+
+fn log(
+    state: &mut State,
+    iterator: *mut CUlogIterator,
+    out: Out<c_char>,
+    size: Out<usize>,
+    _flags: u32,
+) -> Outcome {
+    if !iterator.is_null() {
+        unmodelled!("reading the log from a position");
+    }
+    // SAFETY: it points to one.
+    let (text, room) = (&state.thread().refusal, unsafe { size.get(0) }?);
+    // SAFETY: the caller has told the room.
+    unsafe { out.set_text(text, room) }?;
+    size.set(text.len().min(room.saturating_sub(1)))
 }
 
 /// As a C string that lasts as long as the process.

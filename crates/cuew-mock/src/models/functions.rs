@@ -89,7 +89,7 @@ fn set_attribute(
     Ok(())
 }
 
-fn blocks_per_multiprocessor(gpu: &Gpu, threads: u32, shared_bytes: usize) -> u32 {
+pub(super) fn blocks_per_multiprocessor(gpu: &Gpu, threads: u32, shared_bytes: usize) -> u32 {
     let warp = gpu.limit(CU_DEVICE_ATTRIBUTE_WARP_SIZE).max(1);
     let bytes = shared_bytes
         .saturating_add(gpu.limit(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK) as usize);

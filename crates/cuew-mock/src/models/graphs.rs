@@ -1,7 +1,8 @@
 //! Capturing streams into a graph, and replaying that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_char;
+use std::mem::discriminant;
 use std::ptr::null_mut;
 
 use cuew::*;
@@ -23,6 +24,15 @@ pub(super) const ROWS: &[Row] = &[
     row!(cuStreamEndCapture, end).releases(),
     row!(cuGraphInstantiate, instantiate),
     row!(cuGraphInstantiate_v2, instantiate_with_log),
+    row!(cuGraphExecUpdate_v1, |it: &mut State, instance, graph, node: Out<_>, result: Out<_>| {
+        update(it, instance, graph, |info| {
+            node.offer(info.errorNode);
+            result.set(info.result)
+        })
+    }),
+    row!(cuGraphExecUpdate_v2, |it: &mut State, instance, graph, out: Out<_>| {
+        update(it, instance, graph, |info| out.set(info))
+    }),
     row!(cuGraphLaunch, launch),
     row!(cuGraphDestroy, destroy).releases(),
     row!(cuGraphExecDestroy, destroy_instance).releases(),
@@ -127,6 +137,30 @@ fn instantiate_with_log(
     _: usize,
 ) -> Outcome {
     instantiate(state, out, graph, 0)
+}
+
+/// Each piece of work must be of the same sort as before, and wait for the same others.
+fn update(
+    state: &mut State,
+    instance: CUgraphExec,
+    graph: CUgraph,
+    tell: impl FnOnce(CUgraphExecUpdateResultInfo) -> Outcome,
+) -> Outcome {
+    let (new, old) = (&state.graphs.get(graph)?.tasks, &mut state.instances.get(instance)?.tasks);
+    let shape = |tasks: &[Task]| {
+        let waits = |task: &Task| BTreeSet::from_iter(task.turn.clock.stamps().map(|it| it.tick));
+        Vec::from_iter(tasks.iter().map(|task| (discriminant(&task.work), waits(task))))
+    };
+    let result = match shape(new) == shape(old) {
+        true => CU_GRAPH_EXEC_UPDATE_SUCCESS,
+        false => CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED,
+    };
+    tell(CUgraphExecUpdateResultInfo { result, ..Default::default() })?;
+    if result != CU_GRAPH_EXEC_UPDATE_SUCCESS {
+        refuse!(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "is given a graph of another shape");
+    }
+    *old = new.clone();
+    Ok(())
 }
 
 /// Its branches are ordered only as the captured streams were.

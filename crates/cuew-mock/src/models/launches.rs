@@ -6,17 +6,23 @@ use std::slice;
 
 use cuew::*;
 
-use crate::argument::Out;
+use super::functions::blocks_per_multiprocessor;
+use crate::argument::{Argument, In, Out};
 use crate::device::kernel::Value;
 use crate::device::launch::Shape;
+use crate::device::memory::Reach;
 use crate::device::work::{Invocation, Work};
 use crate::export::{Row, row};
-use crate::failure::{Outcome, misuse, refuse, unmodelled};
+use crate::failure::{Failure, Outcome, misuse, refuse, unmodelled};
 use crate::gpu::Gpu;
 use crate::state::State;
 use crate::state::objects::Function;
 
-pub(super) const ROWS: &[Row] = &[row!(cuLaunchKernel, launch)];
+pub(super) const ROWS: &[Row] = &[
+    form!(cuLaunchKernel, false, extra),
+    form!(cuLaunchCooperativeKernel, true),
+    row!(cuLaunchKernelEx, launch_with_attributes),
+];
 
 const MAX_BLOCKS: [CUdevice_attribute; 3] = [
     CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X,
@@ -29,26 +35,76 @@ const MAX_THREADS: [CUdevice_attribute; 3] = [
     CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z,
 ];
 
-#[expect(clippy::too_many_arguments, reason = "they are cuLaunchKernel's")]
-fn launch(
-    state: &mut State,
+/// The most blocks that a cluster may have unless the kernel allows more.
+const MAX_CLUSTER: u128 = 8;
+
+/// What the three forms of a launch have in common.
+struct Request {
     function: CUfunction,
-    blocks_x: u32,
-    blocks_y: u32,
-    blocks_z: u32,
-    threads_x: u32,
-    threads_y: u32,
-    threads_z: u32,
-    shared_bytes: u32,
+    shape: Shape,
+    is_cooperative: bool,
     stream: CUstream,
-    arguments: Out<*mut c_void>,
-    extra: *mut *mut c_void,
-) -> Outcome {
+}
+
+/// The row of a form that takes its shape as numbers.
+macro_rules! form {
+    ($name:ident, $is_cooperative:literal $(, $extra:ident)?) => {
+        row!($name, |state: &mut State, function, gx, gy, gz, x, y, z, shared_bytes, stream, arguments $(, $extra)?| {
+            $(without($extra)?;)?
+            let shape = Shape { blocks: [gx, gy, gz], threads: [x, y, z], cluster: [1; 3], shared_bytes };
+            launch(state, Request { function, shape, is_cooperative: $is_cooperative, stream }, arguments)
+        })
+    };
+}
+
+use form;
+
+fn without(extra: *mut *mut c_void) -> Outcome {
     if !extra.is_null() {
         unmodelled!("arguments in `extra`");
     }
-    let (blocks, threads) = ([blocks_x, blocks_y, blocks_z], [threads_x, threads_y, threads_z]);
-    let shape = Shape { blocks, threads, shared_bytes };
+    Ok(())
+}
+
+/// A programmatic launch waits for the last kernel as any other does.
+fn launch_with_attributes(
+    state: &mut State,
+    config: In<CUlaunchConfig>,
+    function: CUfunction,
+    arguments: Out<*mut c_void>,
+    extra: *mut *mut c_void,
+) -> Outcome {
+    without(extra)?;
+    // SAFETY: it points to one.
+    let it = unsafe { config.get(0) }?;
+    let shape = Shape {
+        blocks: [it.gridDimX, it.gridDimY, it.gridDimZ],
+        threads: [it.blockDimX, it.blockDimY, it.blockDimZ],
+        cluster: [1; 3],
+        shared_bytes: it.sharedMemBytes,
+    };
+    let mut request = Request { function, shape, is_cooperative: false, stream: it.hStream };
+    for index in 0..it.numAttrs as usize {
+        // SAFETY: the caller gives that many, and an attribute's id tells its member of the union.
+        unsafe {
+            let CUlaunchAttribute { id, value, .. } = Out::from_raw(it.attrs).get(index)?;
+            match id {
+                CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION => {
+                    let CUlaunchAttributeValue_clusterDim { x, y, z } = value.clusterDim;
+                    request.shape.cluster = [x, y, z];
+                }
+                CU_LAUNCH_ATTRIBUTE_COOPERATIVE => request.is_cooperative = value.cooperative != 0,
+                CU_LAUNCH_ATTRIBUTE_IGNORE
+                | CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION => {}
+                _ => unmodelled!("{id:?}"),
+            }
+        }
+    }
+    launch(state, request, arguments)
+}
+
+fn launch(state: &mut State, request: Request, arguments: Out<*mut c_void>) -> Outcome {
+    let Request { function, shape, is_cooperative, stream } = request;
     let (stream, context) = state.stream_for_queueing(stream)?;
     let Function { context: theirs, kernel, globals, max_shared_bytes } =
         state.functions.get(function)?.clone();
@@ -61,7 +117,11 @@ fn launch(
             kernel.name
         );
     }
-    check(shape, state.gpu_of(context)?, max_shared_bytes)?;
+    let gpu = state.gpu_of(context)?;
+    check(shape, gpu, max_shared_bytes)
+        .and_then(|()| check_cluster(shape, gpu))
+        .and_then(|()| if is_cooperative { check_cooperative(shape, gpu) } else { Ok(()) })
+        .inspect_err(|failure| log(state, failure))?;
 
     let (mut values, mut addresses) = (Vec::new(), Vec::from_iter(globals.values().copied()));
     for (index, parameter) in kernel.parameters.iter().enumerate() {
@@ -80,12 +140,28 @@ fn launch(
         };
         values.push(value);
     }
-    let invocation = Invocation { kernel, shape, globals, context, values, addresses };
+    let reach = reach_of(state, context)?;
+    let invocation = Invocation { kernel, shape, globals, reach, values, addresses };
     state.submit(stream, Work::Kernel(invocation.into())).map(drop)
 }
 
+fn reach_of(state: &mut State, context: CUcontext) -> Outcome<Reach> {
+    let this = state.contexts.get(context)?;
+    let pools = state.pools.iter().filter(|(_, pool)| pool.peers.contains(&this.gpu));
+    let pools = pools.map(|(handle, _)| handle).collect();
+    Ok(Reach { context, peers: this.peers.iter().copied().collect(), pools })
+}
+
+/// In the form of NVIDIA's.
+fn log(state: &mut State, Failure { code, why, .. }: &Failure) {
+    let tags = format!("[00:00:00.000][{}][CUDA][E]", state.caller);
+    let (name, call) = (CUresult(*code).name().unwrap_or_default(), state.now.name);
+    state.thread().refusal =
+        format!("{tags} The launch {why}\n{tags} Returning {code} ({name}) from {call}\n");
+}
+
 fn check(
-    Shape { blocks, threads, shared_bytes }: Shape,
+    Shape { blocks, threads, shared_bytes, .. }: Shape,
     gpu: &Gpu,
     max_shared_bytes: u32,
 ) -> Outcome {
@@ -99,7 +175,7 @@ fn check(
             );
         }
     }
-    let count: u128 = threads.iter().map(|side| u128::from(*side)).product();
+    let count = volume(threads);
     let limit = gpu.limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     if count > limit.into() {
         refuse!(
@@ -114,4 +190,37 @@ fn check(
         );
     }
     Ok(())
+}
+
+fn check_cluster(Shape { blocks, cluster, .. }: Shape, gpu: &Gpu) -> Outcome {
+    if cluster != [1; 3] && gpu.limit(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0 {
+        refuse!(CUDA_ERROR_NOT_SUPPORTED, "needs clusters, which this GPU lacks");
+    }
+    let divides = blocks.iter().zip(cluster).all(|(all, each)| all.is_multiple_of(each));
+    if !divides || volume(cluster) > MAX_CLUSTER {
+        refuse!(
+            CUDA_ERROR_INVALID_CLUSTER_SIZE,
+            "has clusters of {cluster:?}, which must divide {blocks:?} and have at most {MAX_CLUSTER} blocks"
+        );
+    }
+    Ok(())
+}
+
+fn check_cooperative(Shape { blocks, threads, shared_bytes, .. }: Shape, gpu: &Gpu) -> Outcome {
+    if gpu.limit(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) == 0 {
+        refuse!(CUDA_ERROR_NOT_SUPPORTED, "is cooperative, which this GPU cannot do");
+    }
+    let each = blocks_per_multiprocessor(gpu, volume(threads) as u32, shared_bytes as usize);
+    let limit = u128::from(each) * u128::from(gpu.limit(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+    if volume(blocks) > limit {
+        refuse!(
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+            "has {blocks:?} blocks, and {limit} can run at once"
+        );
+    }
+    Ok(())
+}
+
+fn volume(sides: [u32; 3]) -> u128 {
+    sides.into_iter().map(u128::from).product()
 }

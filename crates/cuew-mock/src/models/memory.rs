@@ -1,13 +1,12 @@
-//! Allocating and freeing.
+//! Allocating and freeing outside any stream, and asking about memory.
 
 use std::ffi::c_void;
 use std::ptr;
 
 use cuew::*;
 
-use crate::argument::Out;
+use crate::argument::{Argument, Out};
 use crate::device::memory::Kind;
-use crate::device::work::Work;
 use crate::export::{Row, row};
 use crate::failure::{Outcome, misuse, refuse, unmodelled};
 use crate::state::State;
@@ -16,23 +15,42 @@ pub(super) const ROWS: &[Row] = &[
     row!(cuMemGetInfo_v2, info),
     row!(cuMemAlloc_v2, allocate),
     row!(cuMemFree_v2, free).releases(),
-    row!(cuMemAllocAsync, allocate_in_order),
-    row!(cuMemFreeAsync, free_in_order).releases(),
+    row!(cuMemAllocManaged, manage),
+    row!(cuMemPrefetchAsync_v1, |it: &mut State, address, size, _: CUdevice, stream| {
+        prefetch(it, address, size, stream)
+    }),
+    row!(cuMemPrefetchAsync_v2, |it: &mut State,
+                                 address,
+                                 size,
+                                 _: CUmemLocation,
+                                 _: u32,
+                                 stream| {
+        prefetch(it, address, size, stream)
+    }),
+    row!(cuIpcGetMemHandle, ipc_handle),
+    row!(cuPointerGetAttributes, attributes),
     row!(cuMemAllocHost_v2, pin),
     row!(cuMemHostAlloc, pin_with_flags),
     row!(cuMemFreeHost, free_pinned).releases(),
 ];
 
-const ON_DEVICE: &[Kind] = &[Kind::Plain, Kind::Pooled];
-
 fn info(state: &mut State, free: Out<usize>, total: Out<usize>) -> Outcome {
     let gpu = state.current().and_then(|context| Ok(state.contexts.get(context)?.gpu))?;
-    free.offer(state.setup.gpus[gpu].memory - state.used[gpu]);
+    free.offer(state.setup.gpus[gpu].memory - state.used[gpu] - idle(state, gpu));
     total.offer(state.setup.gpus[gpu].memory);
     Ok(())
 }
 
-fn take(state: &mut State, kind: Kind, size: usize, context: CUcontext) -> Outcome<CUdeviceptr> {
+fn idle(state: &State, gpu: usize) -> usize {
+    state.pools.iter().filter(|(_, pool)| pool.gpu == gpu).map(|(_, pool)| pool.idle).sum()
+}
+
+pub(super) fn take(
+    state: &mut State,
+    kind: Kind,
+    size: usize,
+    context: CUcontext,
+) -> Outcome<CUdeviceptr> {
     let gpu = state.contexts.get(context)?.gpu;
     let free = state.setup.gpus[gpu].memory - state.used[gpu];
     if size > free {
@@ -40,16 +58,29 @@ fn take(state: &mut State, kind: Kind, size: usize, context: CUcontext) -> Outco
     }
     let base = state.schedule.memory.allocate(kind, size, context, state.now)?;
     state.used[gpu] += size;
+    if let Some(pool) = state.pool_of(kind) {
+        (pool.used, pool.idle) = (pool.used + size, pool.idle.saturating_sub(size));
+        pool.peak = pool.peak.max(pool.used);
+    }
+    // The driver takes what pools hold idle before it fails.
+    if idle(state, gpu) > free - size {
+        state.pools.values_mut().filter(|pool| pool.gpu == gpu).for_each(|pool| pool.shrink_to(0));
+    }
     Ok(base)
+}
+
+fn context_for(state: &mut State, size: usize) -> Outcome<CUcontext> {
+    let context = state.current()?;
+    state.beside_captures()?;
+    if size == 0 {
+        misuse!(CUDA_ERROR_INVALID_VALUE, "asks for no bytes");
+    }
+    Ok(context)
 }
 
 fn allocate(state: &mut State, out: Out<CUdeviceptr>, size: usize) -> Outcome {
     out.fill(|| {
-        let context = state.current()?;
-        state.beside_captures()?;
-        if size == 0 {
-            misuse!(CUDA_ERROR_INVALID_VALUE, "asks for no bytes");
-        }
+        let context = context_for(state, size)?;
         take(state, Kind::Plain, size, context)
     })
 }
@@ -59,51 +90,68 @@ fn free(state: &mut State, base: CUdeviceptr) -> Outcome {
         return Ok(());
     }
     state.beside_captures()?;
-    state.give_up(base, ON_DEVICE)?;
+    state.give_up(base, |kind| kind.takes_device_memory() || kind == Kind::Managed)?;
     // The manual has it wait, unless the memory is a pool's.
     let (allocation, _) = state.schedule.memory.part(base, 0)?;
-    if allocation.kind == Kind::Plain {
+    if !matches!(allocation.kind, Kind::Pooled(_)) {
         let work = state.contexts.get(allocation.context)?.work.clone();
         state.schedule.wait(&work);
     }
     state.free_at_once(base).and(state.health())
 }
 
-fn allocate_in_order(
-    state: &mut State,
-    out: Out<CUdeviceptr>,
-    size: usize,
-    stream: CUstream,
-) -> Outcome {
+fn manage(state: &mut State, out: Out<CUdeviceptr>, size: usize, flags: u32) -> Outcome {
+    if flags != CU_MEM_ATTACH_GLOBAL.0 {
+        unmodelled!("managed memory with the flags {flags}");
+    }
     out.fill(|| {
-        let (stream, context) = state.stream_for_queueing(stream)?;
-        if state.gpu_of(context)?.limit(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) == 0 {
-            refuse!(CUDA_ERROR_NOT_SUPPORTED, "needs memory pools, which this GPU lacks");
+        let context = context_for(state, size)?;
+        if state.gpu_of(context)?.limit(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY) == 0 {
+            refuse!(CUDA_ERROR_NOT_SUPPORTED, "needs managed memory, which this GPU lacks");
         }
-        for_pool(state, stream)?;
-        if size == 0 {
-            return Ok(0);
-        }
-        let base = take(state, Kind::Pooled, size, context)?;
-        state.submit(stream, Work::Allocate(base)).map(|_| base)
+        state.schedule.memory.allocate(Kind::Managed, size, context, state.now)
     })
 }
 
-fn free_in_order(state: &mut State, base: CUdeviceptr, stream: CUstream) -> Outcome {
+/// Managed memory is in one place here, so there is nothing to move.
+fn prefetch(state: &mut State, address: CUdeviceptr, size: usize, stream: CUstream) -> Outcome {
     let stream = state.stream(stream)?;
-    for_pool(state, stream)?;
-    if base == 0 {
-        return Ok(());
+    state.outside_capture(stream)?;
+    let allocation = state.schedule.memory.live_part(address, size)?;
+    if allocation.kind != Kind::Managed {
+        misuse!(CUDA_ERROR_INVALID_VALUE, "moves {allocation}, which are not managed");
     }
-    state.give_up(base, ON_DEVICE)?;
-    state.submit(stream, Work::Free(base)).map(drop)
+    Ok(())
 }
 
-fn for_pool(state: &mut State, stream: CUstream) -> Outcome {
-    if state.capture_for_work(stream)?.is_some() {
-        unmodelled!("allocating or freeing in a graph");
+/// No other process can open it.
+fn ipc_handle(state: &mut State, out: Out<CUipcMemHandle>, address: CUdeviceptr) -> Outcome {
+    let allocation = state.schedule.memory.live_part(address, 0)?;
+    if allocation.kind != Kind::Plain {
+        misuse!(CUDA_ERROR_INVALID_VALUE, "exports {allocation}, which are not from cuMemAlloc");
     }
-    state.beside_captures()
+    out.set(CUipcMemHandle { reserved: bytemuck::cast([allocation.base; 8]) })
+}
+
+fn attributes(
+    state: &mut State,
+    count: u32,
+    attributes: Out<CUpointer_attribute>,
+    places: Out<*mut c_void>,
+    address: CUdeviceptr,
+) -> Outcome {
+    let allocation = state.schedule.memory.at(address).filter(|it| it.freed_by.is_none());
+    let kind = allocation.map_or(CUmemorytype(0), |allocation| match allocation.kind {
+        Kind::Pinned => CU_MEMORYTYPE_HOST,
+        _ => CU_MEMORYTYPE_DEVICE,
+    });
+    // SAFETY: the caller gives that many of each, and each place has its attribute's type.
+    (0..count as usize).try_for_each(|index| unsafe {
+        match attributes.get(index)? {
+            CU_POINTER_ATTRIBUTE_MEMORY_TYPE => Out::from_raw(places.get(index)?.cast()).set(kind),
+            other => unmodelled!("{other:?}"),
+        }
+    })
 }
 
 fn pin(state: &mut State, out: Out<*mut c_void>, size: usize) -> Outcome {
@@ -128,6 +176,6 @@ fn free_pinned(state: &mut State, start: *mut c_void) -> Outcome {
         return Ok(());
     }
     state.beside_captures()?;
-    state.give_up(start.addr() as u64, &[Kind::Pinned])?;
+    state.give_up(start.addr() as u64, |kind| kind == Kind::Pinned)?;
     state.free_at_once(start.addr() as u64)
 }

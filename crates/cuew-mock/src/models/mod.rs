@@ -10,6 +10,8 @@ mod launches;
 mod memory;
 mod modules;
 mod nvrtc;
+mod peers;
+mod pools;
 mod streams;
 
 use crate::export::Row;
@@ -20,6 +22,8 @@ pub(crate) const DRIVER: &[&[Row]] = &[
     streams::ROWS,
     events::ROWS,
     memory::ROWS,
+    pools::ROWS,
+    peers::ROWS,
     copies::ROWS,
     modules::ROWS,
     functions::ROWS,

@@ -147,7 +147,7 @@ fn unload(state: &mut State, module: CUmodule) -> Outcome {
     if !globals.is_empty() {
         state.schedule.wait(&state.contexts.get(context)?.work);
     }
-    let free = |&base| state.give_up(base, &[Kind::Global]).and_then(|()| state.free_at_once(base));
+    let free = |&base| state.give_up(base, |_| true).and_then(|()| state.free_at_once(base));
     Vec::from_iter(globals.values().map(free)).into_iter().collect()
 }
 

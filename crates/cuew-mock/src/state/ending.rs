@@ -4,12 +4,12 @@ use cuew::*;
 
 use super::whole::State;
 use crate::call::Origin;
-use crate::device::memory::Kind;
+use crate::device::memory::{Allocation, Kind};
 use crate::failure::{Outcome, misuse};
 
 impl State {
-    /// Marks the allocation that starts here as freed, if it is of one of these kinds.
-    pub fn give_up(&mut self, base: u64, kinds: &[Kind]) -> Outcome {
+    /// Marks the allocation that starts here as freed, if the call is one that frees its kind.
+    pub fn give_up(&mut self, base: u64, frees: impl Fn(Kind) -> bool) -> Outcome {
         let allocation = self.schedule.memory.live_part(base, 0)?;
         if allocation.base != base {
             misuse!(
@@ -18,12 +18,16 @@ impl State {
                 base - allocation.base
             );
         }
-        if !kinds.contains(&allocation.kind) {
+        if !frees(allocation.kind) {
             misuse!(CUDA_ERROR_INVALID_VALUE, "is not the way to free {allocation}");
         }
         allocation.freed_by = Some(self.now);
-        if matches!(allocation.kind, Kind::Plain | Kind::Pooled) {
-            self.used[self.contexts.get(allocation.context)?.gpu] -= allocation.size;
+        let Allocation { kind, size, context, .. } = *allocation;
+        if kind.takes_device_memory() {
+            self.used[self.contexts.get(context)?.gpu] -= size;
+        }
+        if let Some(pool) = self.pool_of(kind) {
+            (pool.used, pool.idle) = (pool.used - size, pool.idle + size);
         }
         Ok(())
     }
@@ -49,9 +53,9 @@ impl State {
         let own = self.schedule.memory.live().filter(|allocation| allocation.context == context);
         for (base, kind, made_by) in Vec::from_iter(own.map(|it| (it.base, it.kind, it.made_by))) {
             self.log.abandoned.extend((kind != Kind::Global).then_some(made_by));
-            self.give_up(base, &[kind])?;
-            // A program may still hold a slice of pinned memory, so that is left to it.
-            if kind == Kind::Pinned {
+            self.give_up(base, |_| true)?;
+            // A program may still hold a slice of such memory, so that is left to it.
+            if kind.is_on_host() {
                 continue;
             }
             // Work of another context that still uses it is a misuse, but the rest must go too.

@@ -24,6 +24,11 @@ pub(crate) enum Target {
     Countdown(usize),
 }
 
+/// A test that fails stream-ordered allocation need not know whose pool a program takes from.
+fn covers(function: &str, name: &str) -> bool {
+    function == name || (function, name) == ("cuMemAllocAsync", "cuMemAllocFromPoolAsync")
+}
+
 impl Log {
     /// The code that the test has in store for this call.
     pub fn injected(&mut self, library: &str, name: &str) -> Option<u32> {
@@ -31,7 +36,7 @@ impl Log {
         self.injections.retain_mut(|injection| {
             let (is_due, goes_on) = match &mut injection.target {
                 _ if injection.library != library => (false, true),
-                Target::Function(function) => (*function == name, true),
+                Target::Function(function) => (covers(function, name), true),
                 Target::Countdown(left) => {
                     *left -= 1;
                     (*left == 0, *left > 0)

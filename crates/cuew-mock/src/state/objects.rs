@@ -1,6 +1,6 @@
 //! What the handles stand for, as plain data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -25,6 +25,8 @@ pub(crate) struct Context {
     /// All its work, and that of the streams which the null stream waits for.
     pub work: Clock,
     pub blocking_work: Clock,
+    /// Those whose memory its kernels reach, unless that is a pool's.
+    pub peers: BTreeSet<CUcontext>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +63,25 @@ pub(crate) enum Mark {
     Queued(Clock, u64),
     /// In the capture of this number.
     Captured(Clock, usize),
+}
+
+/// One of the program's own. Its sizes are in bytes.
+#[derive(Default)]
+pub(crate) struct Pool {
+    pub gpu: usize,
+    pub used: usize,
+    pub idle: usize,
+    pub peak: usize,
+    /// What it shrinks to when the host waits.
+    pub threshold: usize,
+    /// The other GPUs that reach it.
+    pub peers: BTreeSet<usize>,
+}
+
+impl Pool {
+    pub fn shrink_to(&mut self, size: usize) {
+        self.idle = self.idle.min(size.saturating_sub(self.used));
+    }
 }
 
 pub(crate) struct Module {
@@ -113,6 +134,8 @@ pub(crate) struct Thread {
     pub capture_mode: CUstreamCaptureMode,
     /// Whether this machine has told it how many targets NVRTC knows.
     pub knows_arch_count: bool,
+    /// All that it sees of the driver's log: its last launch that was refused.
+    pub refusal: String,
 }
 
 macro_rules! objects {
@@ -133,6 +156,7 @@ objects! {
     Context: CUctx_st, "a context", |_| null_mut();
     Stream: CUstream_st, "a stream", |it| it.context;
     Event: CUevent_st, "an event", |it| it.context;
+    Pool: CUmemPoolHandle_st, "a memory pool", |_| null_mut();
     Module: CUmod_st, "a module", |it| it.context;
     Function: CUfunc_st, "a function", |it| it.context;
     Graph: CUgraph_st, "a graph", |_| null_mut();

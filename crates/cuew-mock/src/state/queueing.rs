@@ -63,6 +63,7 @@ impl State {
 
     pub fn wait(&mut self, clock: &Clock) -> Outcome {
         self.schedule.wait(clock);
+        self.pools.values_mut().for_each(|pool| pool.shrink_to(pool.threshold));
         self.health()
     }
 

@@ -71,6 +71,10 @@ impl<T: Object> Table<T> {
     pub fn iter(&self) -> impl Iterator<Item = (Handle<T>, &T)> {
         self.live.iter().map(|(handle, (object, _))| (*handle, object))
     }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.live.values_mut().map(|(object, _)| object)
+    }
 }
 
 /// What is done to tables of every kind.

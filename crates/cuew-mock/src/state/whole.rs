@@ -8,11 +8,12 @@ use cuew::*;
 
 use super::log::Log;
 use super::objects::{
-    self, Capture, Context, Event, Graph, Instance, Module, Ordering, Program, Stream, Thread,
+    self, Capture, Context, Event, Graph, Instance, Module, Ordering, Pool, Program, Stream, Thread,
 };
 use super::setup::Setup;
 use super::table::{AnyTable, Table};
 use crate::call::Origin;
+use crate::device::memory::Kind;
 use crate::device::order::Clock;
 use crate::device::schedule::Schedule;
 use crate::failure::{Outcome, misuse, refuse};
@@ -42,6 +43,7 @@ pub(crate) struct State {
     pub contexts: Table<Context>,
     pub streams: Table<Stream>,
     pub events: Table<Event>,
+    pub pools: Table<Pool>,
     pub modules: Table<Module>,
     pub functions: Table<objects::Function>,
     pub graphs: Table<Graph>,
@@ -71,6 +73,7 @@ impl State {
             contexts: Table::default(),
             streams: Table::default(),
             events: Table::default(),
+            pools: Table::default(),
             modules: Table::default(),
             functions: Table::default(),
             graphs: Table::default(),
@@ -79,9 +82,11 @@ impl State {
         }
     }
 
-    pub fn tables(&mut self) -> [&mut dyn AnyTable; 7] {
-        let Self { streams, events, modules, functions, graphs, instances, programs, .. } = self;
-        [streams, events, modules, functions, graphs, instances, programs]
+    pub fn tables(&mut self) -> [&mut dyn AnyTable; 8] {
+        let Self {
+            streams, events, pools, modules, functions, graphs, instances, programs, ..
+        } = self;
+        [streams, events, pools, modules, functions, graphs, instances, programs]
     }
 
     /// No function of a library is called unless the machine has that.
@@ -112,11 +117,20 @@ impl State {
         Ok(&self.setup.gpus[self.contexts.get(context)?.gpu])
     }
 
+    /// If it is one of the program's own, and has not been destroyed.
+    pub fn pool_of(&mut self, kind: Kind) -> Option<&mut Pool> {
+        match kind {
+            Kind::Pooled(pool) if !pool.is_null() => self.pools.get(pool).ok(),
+            _ => None,
+        }
+    }
+
     pub fn thread(&mut self) -> &mut Thread {
         let new = || Thread {
             contexts: Vec::new(),
             capture_mode: CU_STREAM_CAPTURE_MODE_GLOBAL,
             knows_arch_count: false,
+            refusal: String::new(),
         };
         self.threads.entry(self.caller).or_insert_with(new)
     }

@@ -82,3 +82,20 @@ fn after_a_failed_wait_no_copy_touches_memory_that_was_only_borrowed() -> Result
     assert_eq!((machine.misuses(), pinned[0]), (vec![], 6));
     Ok(())
 }
+
+#[test]
+fn another_librarys_error_in_a_lent_stream_tells_of_a_fault_behind_it() -> Result<()> {
+    let _machine = install();
+    let stream = Device::open(0)?.stream()?;
+    let fail = || stream.lend(|_| Ok(cuew_cublas::CUBLAS_STATUS_EXECUTION_FAILED.result()?));
+    let error = fail().unwrap_err();
+    assert_eq!((error.kind(), error.is_context_lost()), (ErrorKind::Library, false));
+    assert_eq!(error.location().file(), file!());
+
+    touch(&stream, "write", 8, [0, 1, 1])?;
+    assert!(stream.synchronize().is_err());
+    let error = fail().unwrap_err();
+    assert_eq!((error.kind(), error.is_context_lost()), (ErrorKind::Library, true));
+    assert_says(Err::<(), _>(error), "CUBLAS_STATUS_EXECUTION_FAILED…CUDA_ERROR_ILLEGAL_ADDRESS");
+    Ok(())
+}

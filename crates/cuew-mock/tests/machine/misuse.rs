@@ -147,6 +147,6 @@ fn leaks_are_listed_even_if_their_context_took_them() -> Result<()> {
     }
     drop(stream);
     assert_eq!(machine.unreleased().len(), 12);
-    assert_says(machine.check(), "what cuMemAllocAsync (call…never released…and 2 more");
+    assert_says(machine.check(), "what cuMemAllocFromPoolAsync (call…never released…and 2 more");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Keeps one thread from beginning a capture while another is queueing work that must not be in it.
+//! Keeps one thread from beginning or ending a capture while another is queueing work.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

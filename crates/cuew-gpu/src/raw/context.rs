@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cuew::*;
 
-use crate::error::{call, refuse};
-use crate::{DeviceInfo, Result};
+use crate::error::{Result, call, refuse};
+use crate::features::POOLS;
+use crate::info::DeviceInfo;
 
 #[derive(Debug)]
 pub(crate) struct Context {
@@ -25,15 +26,18 @@ unsafe impl Send for Context {}
 unsafe impl Sync for Context {}
 
 impl Context {
+    #[track_caller]
     pub fn retain_primary(device: DeviceInfo) -> Result<Self> {
+        let has_pools = POOLS.is_on(device)?;
         let mut raw = null_mut();
         // SAFETY: `raw` outlives the call.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut raw, device.raw_device())) }?;
-        Ok(Self::new(raw, device, true, true))
+        Ok(Self { raw, device, has_pools, is_primary: true, owned: true.into() })
     }
 
     /// # Safety
     /// `raw` must stay valid until this is dropped.
+    #[track_caller]
     pub unsafe fn adopt(raw: CUcontext, owned: bool) -> Result<Self> {
         let devices = DeviceInfo::all()?;
         let mut handle = 0;
@@ -42,17 +46,11 @@ impl Context {
             let _current = Current::make(raw)?;
             call!(cuCtxGetDevice(&mut handle))?;
         }
-        match devices.into_iter().find(|device| device.raw_device() == handle) {
-            Some(device) => Ok(Self::new(raw, device, false, owned)),
-            None => refuse!(NotFound, "the context is on no listed device"),
-        }
-    }
-
-    fn new(raw: CUcontext, device: DeviceInfo, is_primary: bool, owned: bool) -> Self {
-        needs::optional!(cuMemAllocAsync, cuMemFreeAsync);
-        // A driver from before pools refuses the question.
-        let pools = device.attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
-        Self { raw, device, has_pools: matches!(pools, Ok(1)), is_primary, owned: owned.into() }
+        let Some(device) = devices.into_iter().find(|device| device.raw_device() == handle) else {
+            refuse!(NotFound, "the context is on no listed device");
+        };
+        let has_pools = POOLS.is_on(device)?;
+        Ok(Self { raw, device, has_pools, is_primary: false, owned: owned.into() })
     }
 
     pub fn disown(&self) {
@@ -60,9 +58,16 @@ impl Context {
     }
 
     #[inline]
+    #[track_caller]
     pub fn enter(&self) -> Result<Current> {
         // SAFETY: the context lives as long as `self`.
         unsafe { Current::make(self.raw) }
+    }
+
+    /// Enters it for a call that waits or allocates, which captures elsewhere are to let pass.
+    #[track_caller]
+    pub fn enter_relaxed(&self) -> Result<(RelaxedCapture, Current)> {
+        Ok((RelaxedCapture::begin(), self.enter()?))
     }
 
     /// Runs a destructor's calls. They are made even if the context cannot be entered, since most
@@ -102,6 +107,7 @@ impl Current {
     /// # Safety
     /// `context` must be valid.
     #[inline]
+    #[track_caller]
     unsafe fn make(context: CUcontext) -> Result<Self> {
         let mut current = null_mut();
         // SAFETY: `current` outlives the call.
@@ -114,6 +120,7 @@ impl Current {
 
     /// # Safety
     /// `context` must be valid.
+    #[track_caller]
     pub unsafe fn push(context: CUcontext) -> Result<Self> {
         // SAFETY: the caller vouches for it.
         unsafe { call!(cuCtxPushCurrent(context)) }?;

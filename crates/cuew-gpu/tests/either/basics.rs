@@ -1,10 +1,12 @@
-//! Programs that must do the same on the mock and, from ../real_gpu.rs, on a real GPU.
+//! Devices, modules, launches and captures, with the mistakes that the driver refuses.
 
 use std::ptr::null_mut;
 use std::thread;
 
 use cuew::*;
-use cuew_gpu::{Arch, Buffer, Device, ErrorKind, Function, Grid, Program, Raw, Result, Stream};
+use cuew_gpu::{Arch, Buffer, Device, ErrorKind, Grid, Program, Raw, Result, Stream};
+
+use super::rig::{SOURCE, add, open, refused};
 
 crate::on_either_gpu!(
     many_rounds_leave_memory_level,
@@ -15,34 +17,10 @@ crate::on_either_gpu!(
     a_capture_survives_refusals_and_drops_and_takes_in_a_second_stream,
     somebody_elses_global_capture_survives_our_drops,
     threads_keep_their_own_contexts,
+    a_refused_launch_has_the_drivers_reason_on_each_thread,
+    other_allocators_get_what_the_pool_holds_idle,
+    a_graph_of_another_shape_takes_the_old_ones_place,
 );
-
-pub const SOURCE: &str = r#"
-#include <cuda_fp16.h>
-__device__ unsigned table[3] = {7, 8, 9};
-extern "C" {
-__global__ void add(unsigned *x, unsigned n, unsigned amount) {
-    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) x[i] += amount;
-}
-__global__ void count(unsigned *x) { atomicAdd(x, 1); }
-__global__ void nothing() {}
-__global__ void slow(unsigned *x) {
-    for (long long start = clock64(); clock64() - start < 200000000;) {}
-    *x = __half2uint_rn(__float2half(table[0]));
-}
-}"#;
-
-fn open(kernel: &str) -> Result<(Stream, Function)> {
-    let device = Device::open(0)?;
-    Ok((device.stream()?, device.compile(&Program::new(SOURCE))?.function(kernel)?))
-}
-
-pub fn add(stream: &Stream, kernel: &Function, x: &mut Buffer<u32>, amount: u32) -> Result<()> {
-    let n = x.len() as u32;
-    // SAFETY: the arguments are `add`'s, and the tests pass the buffer's stream or order the two.
-    unsafe { stream.launch(kernel, Grid::linear(n), (x, n, amount)) }
-}
 
 fn many_rounds_leave_memory_level() -> Result<()> {
     let (stream, kernel) = open("add")?;
@@ -201,4 +179,69 @@ fn threads_keep_their_own_contexts() -> Result<()> {
         let threads = [0, 1, 2, 3].map(|amount| scope.spawn(move || work(amount)));
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })
+}
+
+fn a_refused_launch_has_the_drivers_reason_on_each_thread() -> Result<()> {
+    let (stream, kernel) = open("nothing")?;
+    let fails = |grid: Grid, code, number: &str| {
+        for _ in 0..20 {
+            // SAFETY: the kernel does nothing.
+            let error = unsafe { stream.launch(&kernel, grid, ()) }.unwrap_err();
+            let text = error.to_string();
+            let reason = text.lines().find(|line| line.starts_with("the driver says: "));
+            assert!(reason.is_some_and(|it| it.contains(number)), "needs driver 12.9: {text}");
+            assert_eq!((error.code(), error.is_context_lost()), (Some(code), false));
+        }
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| fails(Grid::new([1], [2047]), CUDA_ERROR_INVALID_VALUE, "2047"));
+        fails(Grid::linear(1).shared_memory(777_777), CUDA_ERROR_INVALID_VALUE, "777777");
+    });
+    fails(Grid::new([7], [1]).cluster([2]), CUDA_ERROR_INVALID_CLUSTER_SIZE, "7");
+    let too_many = Grid::new([99_999], [256]).cooperative();
+    fails(too_many, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "99999");
+    Ok(())
+}
+
+fn other_allocators_get_what_the_pool_holds_idle() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let (device, _entered) = (stream.device(), stream.device().enter()?);
+    let (pool, free) = (device.pool()?, device.free_memory()?);
+    let most = free / 4 * 3;
+    // SAFETY: the place is valid, and the stream too.
+    let ways: [&dyn Fn(*mut CUdeviceptr) -> CUresult; 2] = unsafe {
+        [&|out| cuMemAlloc(out, most), &|out| cuMemAllocAsync(out, most, stream.as_raw())]
+    };
+    for allocate in ways {
+        // SAFETY: it is never read.
+        let ours = unsafe { stream.alloc_uninit::<u8>(most) }?;
+        assert!(device.free_memory()? < most);
+        refused(stream.alloc_unpooled::<u8>(most), ErrorKind::OutOfMemory, "cuMemAlloc")?;
+        drop(ours);
+        stream.synchronize()?;
+        assert!(pool.usage()?.idle >= most);
+        assert!(device.free_memory()?.abs_diff(free) < 64 << 20);
+
+        let mut theirs = 0;
+        allocate(&mut theirs).result()?;
+        stream.synchronize()?;
+        assert!(device.free_memory()? < most);
+        // SAFETY: it is ours, and unused.
+        unsafe { cuMemFree(theirs) }.result()?;
+        stream.synchronize()?;
+    }
+    Ok(())
+}
+
+fn a_graph_of_another_shape_takes_the_old_ones_place() -> Result<()> {
+    let (stream, kernel) = open("add")?;
+    let mut x = stream.upload(&[0])?;
+    let mut graph = stream.capture(|| add(&stream, &kernel, &mut x, 1))?;
+    // SAFETY: `x` and the kernel are alive.
+    unsafe { stream.replay(&graph) }?;
+    graph.update(&stream, || (0..3).try_for_each(|_| add(&stream, &kernel, &mut x, 10)))?;
+    // SAFETY: likewise.
+    unsafe { stream.replay(&graph) }?;
+    assert_eq!(x.to_vec()?, [31]);
+    Ok(())
 }

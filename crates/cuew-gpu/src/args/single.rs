@@ -1,0 +1,130 @@
+//! What can be passed to a kernel.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr::{self, null, null_mut};
+
+use bytemuck::Pod;
+use cuew::{CUcontext, CUdeviceptr};
+
+use crate::memory::Shared;
+use crate::memory::buffer::Buffer;
+use crate::memory::span::Span;
+use crate::memory::view::{View, ViewMut};
+
+/// An argument of a kernel: a [`Pod`] value, a reference to a [`Buffer`] or a [`Shared`], a view or a
+/// reference to one, [`Nullable`], [`Raw`], or what implements [`AsArg`]. Memory is passed as its address.
+#[diagnostic::on_unimplemented(
+    note = "pass a `Pod` value, `&buffer`, `&mut buffer` or a view; wrap anything else in `Raw`"
+)]
+pub trait Arg: AsArg {}
+
+#[diagnostic::do_not_recommend]
+impl<A: AsArg> Arg for A {}
+
+/// Makes a type of your own an [`Arg`], which is checked as any other is. For a type that owns memory,
+/// implement it for references.
+///
+/// ```
+/// use cuew_gpu::Buffer;
+/// use cuew_gpu::args::{AsArg, Value};
+///
+/// struct Tensor {
+///     data: Buffer<f32>,
+///     shape: Vec<usize>,
+/// }
+///
+/// impl AsArg for &Tensor {
+///     fn as_arg(&self) -> Value<'_> {
+///         Value::memory(&self.data)
+///     }
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "pass a `Pod` value, `&buffer`, `&mut buffer` or a view; wrap anything else in `Raw`"
+)]
+pub trait AsArg {
+    /// What the kernel gets: [`Value::memory`], or the `as_arg` of a field.
+    fn as_arg(&self) -> Value<'_>;
+}
+
+/// What a kernel gets for one parameter.
+#[derive(Clone, Copy, Debug)]
+pub struct Value<'a> {
+    /// Valid for `size` bytes. Null if the value is `address`.
+    bytes: *const c_void,
+    pub(super) size: usize,
+    address: CUdeviceptr,
+    /// That of the memory which it points to, or null.
+    pub(super) context: CUcontext,
+    borrowed: PhantomData<&'a ()>,
+}
+
+impl<'a> Value<'a> {
+    const NULL: Self = Self {
+        bytes: null(),
+        size: size_of::<CUdeviceptr>(),
+        address: 0,
+        context: null_mut(),
+        borrowed: PhantomData,
+    };
+
+    /// The address of a buffer or a view. A launch on another device refuses it.
+    #[inline]
+    pub fn memory<T: Pod>(memory: impl Into<View<'a, T>>) -> Self {
+        Self::span(memory.into().0)
+    }
+
+    #[inline]
+    fn span<T>(Span { stream, address, .. }: Span<'a, T>) -> Self {
+        Self { address, context: stream.0.raw.context.raw, ..Self::NULL }
+    }
+
+    #[inline]
+    fn bytes_of<T>(value: &'a T) -> Self {
+        Self { bytes: ptr::from_ref(value).cast(), size: size_of::<T>(), ..Self::NULL }
+    }
+
+    /// Valid for `size` bytes while `self` stays where it is.
+    #[inline]
+    pub(super) fn start(&self) -> *const c_void {
+        if self.bytes.is_null() { ptr::from_ref(&self.address).cast() } else { self.bytes }
+    }
+}
+
+/// Passes a value that is not [`Pod`] by its bytes: a pointer, a `bool`, a struct with padding, a
+/// `CUtensorMap`.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Raw<T>(pub T);
+
+/// Passes a buffer or a view, or with `None` a null pointer.
+#[derive(Clone, Copy, Debug)]
+pub struct Nullable<A>(pub Option<A>);
+
+macro_rules! as_arg {
+    ($($bound:ident for $type:ty, |$this:ident| $value:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: $bound> AsArg for $type {
+            #[inline]
+            fn as_arg(&self) -> Value<'_> {
+                let $this = self;
+                $value
+            }
+        }
+    )*};
+}
+
+as_arg! {
+    Pod for T, |value| Value::bytes_of(value);
+    Copy for Raw<T>, |raw| Value::bytes_of(&raw.0);
+    Arg for Nullable<T>, |nullable| nullable.0.as_ref().map_or(Value::NULL, T::as_arg);
+    Pod for &Buffer<T>, |buffer| Value::span(buffer.span());
+    Pod for &mut Buffer<T>, |buffer| Value::span(buffer.span());
+    Pod for &Shared<T>, |shared| Value::span(shared.span());
+    Pod for View<'_, T>, |view| Value::span(view.0);
+    Pod for &View<'_, T>, |view| Value::span(view.0);
+    Pod for ViewMut<'_, T>, |view| Value::span(view.0);
+    Pod for &ViewMut<'_, T>, |view| Value::span(view.0);
+    Pod for &mut ViewMut<'_, T>, |view| Value::span(view.0);
+}

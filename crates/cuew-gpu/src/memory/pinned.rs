@@ -1,0 +1,209 @@
+//! Page-locked host memory, and the copies that own it while they run.
+
+use std::any::TypeId;
+use std::ops::{Deref, DerefMut};
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+use std::{mem, slice};
+
+use bytemuck::Pod;
+
+use crate::device::Device;
+use crate::error::{Error, Result, refuse};
+use crate::raw::allocation::size_in_bytes;
+use crate::raw::locked::Locked;
+use crate::raw::marker::Marker;
+use crate::raw::stores::Stores;
+use crate::sync::lock;
+
+/// Host memory that any GPU copies at full speed and beside its kernels. It derefs to a slice.
+#[derive(Debug)]
+pub struct PinnedBuffer<T> {
+    start: NonNull<T>,
+    len: usize,
+    /// Shared with the other parts of it. `None` if it never had bytes.
+    allocation: Option<Arc<Locked>>,
+}
+
+// SAFETY: it owns its elements as a `Vec` does, and any thread may free them.
+unsafe impl<T: Send> Send for PinnedBuffer<T> {}
+// SAFETY: likewise.
+unsafe impl<T: Sync> Sync for PinnedBuffer<T> {}
+
+impl Device {
+    /// `len` zeros in pinned host memory. Pinning is slow, so reuse the buffer.
+    #[track_caller]
+    pub fn alloc_pinned<T: Pod>(&self, len: usize) -> Result<PinnedBuffer<T>> {
+        let bytes = size_in_bytes::<T>(len)?;
+        if bytes == 0 {
+            return Ok(PinnedBuffer { start: NonNull::dangling(), len, allocation: None });
+        }
+        // The driver promises no alignment, so there is room to round up.
+        let allocation = Locked::new(&self.context, bytes + (align_of::<T>() - 1))
+            .map_err(|error| error.during(format_args!("pinning {bytes} bytes")))?;
+        let padding = allocation.start.addr().get().wrapping_neg() % align_of::<T>();
+        // SAFETY: the allocation covers the padding, and `len` elements after it.
+        let start = unsafe {
+            let start = allocation.start.add(padding).cast::<T>();
+            start.write_bytes(0, len);
+            start
+        };
+        Ok(PinnedBuffer { start, len, allocation: Some(allocation.into()) })
+    }
+}
+
+impl<T> PinnedBuffer<T> {
+    /// Keeps the elements before `at`, and returns the others as a buffer of their own. Each part can
+    /// then be in a [`Transfer`] by itself. Nothing is copied, and the memory goes with the last part.
+    #[track_caller]
+    pub fn split_off(&mut self, at: usize) -> Result<Self> {
+        let Some(len) = self.len.checked_sub(at) else {
+            refuse!(InvalidInput, "cannot split {} elements at {at}", self.len);
+        };
+        self.len = at;
+        // SAFETY: that is within the allocation, or at its end.
+        Ok(Self { start: unsafe { self.start.add(at) }, len, allocation: self.allocation.clone() })
+    }
+
+    /// Undoes [`split_off`](Self::split_off). If `tail` is not the part that follows this one, it
+    /// comes back as the error.
+    pub fn unsplit(&mut self, tail: Self) -> Result<(), Self> {
+        let whole = |part: &Self| part.allocation.as_ref().map(Arc::as_ptr);
+        let follows = whole(self) == whole(&tail) && self.as_ptr_range().end == tail.as_ptr();
+        self.len = self.len.checked_add(tail.len).filter(|_| follows).ok_or(tail)?;
+        Ok(())
+    }
+}
+
+impl<T> Deref for PinnedBuffer<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the elements are initialised, no other part has them, and a running copy owns the
+        // buffer.
+        unsafe { slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl<T> DerefMut for PinnedBuffer<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+/// An error's right to a [`PinnedBuffer`] that a device's stores hold.
+struct Ticket {
+    stores: Weak<Stores>,
+    allocation: Option<Weak<Locked>>,
+    start: AtomicPtr<()>,
+    len: usize,
+    element: TypeId,
+    is_spent: AtomicBool,
+}
+
+impl Ticket {
+    /// The buffer's allocation, the first time and while the device stands.
+    fn spend(&self) -> Option<Option<Arc<Locked>>> {
+        if self.is_spent.swap(true, Relaxed) {
+            return None;
+        }
+        let Some(wanted) = &self.allocation else { return Some(None) };
+        let stores = self.stores.upgrade()?;
+        let mut unclaimed = lock(&stores.unclaimed);
+        let index = unclaimed.iter().position(|it| ptr::eq(&**it, wanted.as_ptr()))?;
+        Some(Some(unclaimed.swap_remove(index)))
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.spend();
+    }
+}
+
+impl Error {
+    /// No copy may be using `host`.
+    #[cold]
+    pub(super) fn offering<T: Pod>(self, host: PinnedBuffer<T>, device: &Device) -> Self {
+        let PinnedBuffer { start, len, allocation } = host;
+        let ticket = Ticket {
+            stores: Arc::downgrade(&device.stores),
+            allocation: allocation.as_ref().map(Arc::downgrade),
+            start: AtomicPtr::new(start.as_ptr().cast()),
+            len,
+            element: TypeId::of::<T>(),
+            is_spent: false.into(),
+        };
+        lock(&device.stores.unclaimed).extend(allocation);
+        self.with_attachment(ticket).note("Error::take_pinned gives the pinned memory back")
+    }
+
+    /// The pinned memory of a copy that was refused, once, and while the device is open. If it is not
+    /// taken, it is freed with the error.
+    pub fn take_pinned<T: Pod>(&self) -> Option<PinnedBuffer<T>> {
+        let ticket = self.attachment::<Ticket>().filter(|it| it.element == TypeId::of::<T>())?;
+        let start = NonNull::new(ticket.start.load(Relaxed).cast())?;
+        Some(PinnedBuffer { start, len: ticket.len, allocation: ticket.spend()? })
+    }
+}
+
+/// A copy under way, which owns its pinned memory. It can be [awaited](crate::future). Dropping it
+/// waits for the copy, and forgetting it leaks the memory.
+///
+/// ```no_run
+/// # use cuew_gpu::*;
+/// # fn f(device: Device, results: Buffer<f32>) -> Result<()> {
+/// let transfer = results.copy_to_pinned(device.alloc_pinned(results.len())?)?;
+/// // The host and other streams carry on meanwhile.
+/// println!("{}", transfer.wait()?[0]);
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+#[must_use = "dropping it waits for the copy"]
+pub struct Transfer<T> {
+    /// Present until it is handed back.
+    host: Option<PinnedBuffer<T>>,
+    /// `None` once there is nothing to wait for.
+    end: Option<Arc<Marker>>,
+}
+
+impl<T> Transfer<T> {
+    pub(super) fn new(host: PinnedBuffer<T>, end: Option<Marker>) -> Self {
+        Self { host: Some(host), end: end.map(Arc::new) }
+    }
+
+    pub(crate) fn end(&self) -> Option<Arc<Marker>> {
+        self.end.clone()
+    }
+
+    /// Whether the copy has finished, so that [`wait`](Self::wait) returns at once.
+    #[track_caller]
+    pub fn is_done(&self) -> Result<bool> {
+        match &self.end {
+            Some(end) => end.is_done(),
+            None => Ok(true),
+        }
+    }
+
+    /// Waits for the copy, and hands the pinned memory back.
+    #[track_caller]
+    pub fn wait(mut self) -> Result<PinnedBuffer<T>> {
+        if let Some(end) = &self.end {
+            end.synchronize()?;
+        }
+        self.end = None;
+        Ok(self.host.take().expect("only this takes it"))
+    }
+}
+
+impl<T> Drop for Transfer<T> {
+    fn drop(&mut self) {
+        let Some(end) = &self.end else { return };
+        if end.synchronize().or_else(|_| end.synchronize()).is_err_and(|it| !it.is_context_lost()) {
+            // Nothing shows that the copy has stopped, so its memory must never be reused.
+            mem::forget(self.host.take());
+        }
+    }
+}

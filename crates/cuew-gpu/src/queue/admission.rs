@@ -1,0 +1,239 @@
+//! A stream's rules for work and for frees while it is captured.
+
+use std::mem;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+
+use super::gate::{Closed, Gate, Pass};
+use crate::device::Device;
+use crate::error::{Result, refuse};
+use crate::raw::allocation::Allocation;
+use crate::raw::context::RelaxedCapture;
+use crate::raw::outbox::Outbox;
+use crate::raw::scratch::Scratch;
+use crate::raw::stream::RawStream;
+use crate::sync::lock;
+
+#[derive(Debug)]
+pub(crate) struct Queue {
+    pub raw: RawStream,
+    pub device: Device,
+    pub outbox: Mutex<Outbox>,
+    /// Passed by work from its check to its end, and closed while a capture begins or ends.
+    gate: Gate,
+    /// [`EXPOSED`] and [`SEATED`]. With neither, no capture can be on, and nothing need be asked.
+    watch: AtomicU8,
+    seat: Mutex<Option<Seat>>,
+    /// How many closures have the handle now.
+    loans: AtomicUsize,
+    /// Dropped during a capture, and to be freed after it.
+    parked: Mutex<Vec<Allocation>>,
+}
+
+/// Other code has the handle, or has drawn the stream into a capture: only the driver knows more.
+const EXPOSED: u8 = 1;
+/// It has a [`Seat`].
+const SEATED: u8 = 2;
+
+/// A stream's part in a capture of ours.
+#[derive(Clone, Debug)]
+pub(super) struct Seat {
+    pub capture: Arc<Capture>,
+    /// The one whose work is recorded. `None` while the capture ends.
+    pub thread: Option<ThreadId>,
+}
+
+/// A capture that we began.
+#[derive(Debug)]
+pub(crate) struct Capture {
+    /// The first stream and those that joined, which so outlive it. Empty once it has ended.
+    pub(super) members: Mutex<Vec<Arc<Queue>>>,
+    pub scratch: Mutex<Scratch>,
+}
+
+/// Which captures a piece of work may go into.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Work {
+    /// None: the host waits for it, or counts on its running once.
+    Immediate,
+    /// Ours, by the thread that records. Other code could replay safe work after its memory is gone.
+    Recordable,
+    /// Other code's too.
+    Launch,
+}
+
+/// Keeps captures from beginning or ending. Its holder must drop no buffer of this stream.
+pub(crate) struct Admitted<'a> {
+    _pass: Pass<'a>,
+    /// The capture of ours that the work goes into.
+    pub capture: Option<Arc<Capture>>,
+}
+
+/// Keeps captures from beginning, but leaves the stream open to all else.
+pub(crate) struct Loan<'a>(&'a AtomicUsize);
+
+impl Queue {
+    pub fn new(device: &Device, raw: RawStream) -> Self {
+        Self {
+            raw,
+            device: device.clone(),
+            outbox: Mutex::default(),
+            gate: Gate::default(),
+            watch: 0.into(),
+            seat: Mutex::default(),
+            loans: 0.into(),
+            parked: Mutex::default(),
+        }
+    }
+
+    pub fn expose(&self) {
+        if !self.is_exposed() {
+            self.watch.fetch_or(EXPOSED, Relaxed);
+        }
+    }
+
+    fn is_exposed(&self) -> bool {
+        self.watch.load(Relaxed) & EXPOSED != 0
+    }
+
+    /// Whether other code captures it. It must have no seat.
+    #[track_caller]
+    pub fn is_captured_by_others(&self) -> Result<bool> {
+        Ok(self.is_exposed() && self.raw.is_capturing()?)
+    }
+
+    /// `action` completes "cannot".
+    #[inline]
+    #[track_caller]
+    pub fn admit(&self, work: Work, action: &str) -> Result<Admitted<'_>> {
+        let pass = self.gate.pass(work != Work::Immediate);
+        let harmless = if work == Work::Launch { EXPOSED } else { 0 };
+        let capture = match self.watch.load(Relaxed) & !harmless {
+            0 => None,
+            _ => self.capture_for(work, action)?,
+        };
+        Ok(Admitted { _pass: pass, capture })
+    }
+
+    /// The gate must be passed or closed.
+    #[track_caller]
+    pub(super) fn capture_for(&self, work: Work, action: &str) -> Result<Option<Arc<Capture>>> {
+        match self.seat() {
+            None if work == Work::Launch || !self.is_captured_by_others()? => Ok(None),
+            Some(seat) if seat.thread != Some(thread::current().id()) => refuse!(
+                Capturing,
+                "cannot {action} while the stream is captured by another thread: give each thread \
+                 a stream of its own"
+            ),
+            Some(seat) if work != Work::Immediate => Ok(Some(seat.capture)),
+            None if work == Work::Recordable => refuse!(
+                Capturing,
+                "cannot {action} while the stream is captured by other code: do it before or after"
+            ),
+            _ => refuse!(
+                Capturing,
+                "cannot {action} while the stream is captured: do it before or after"
+            ),
+        }
+    }
+
+    /// Admits work on two streams, which must be two. Their order is fixed, or two threads could
+    /// each wait behind a capture that waits for the other.
+    #[track_caller]
+    pub fn admit_both<'a>(
+        pair: [&'a Self; 2],
+        work: Work,
+        action: &str,
+    ) -> Result<[Admitted<'a>; 2]> {
+        let [a, b] = pair;
+        let [first, second] = if std::ptr::from_ref(a) < b { [a, b] } else { [b, a] };
+        Ok([first.admit(work, action)?, second.admit(work, action)?])
+    }
+
+    #[track_caller]
+    pub fn lend(&self) -> Result<Loan<'_>> {
+        let _admitted = self.admit(Work::Launch, "lend it")?;
+        self.loans.fetch_add(1, Relaxed);
+        Ok(Loan(&self.loans))
+    }
+
+    pub(super) fn close(&self) -> Closed<'_> {
+        self.gate.close()
+    }
+
+    pub(super) fn is_lent(&self) -> bool {
+        self.loans.load(Acquire) > 0
+    }
+
+    fn seat(&self) -> Option<Seat> {
+        if self.watch.load(Relaxed) & SEATED == 0 { None } else { lock(&self.seat).clone() }
+    }
+
+    pub(super) fn set_seat(&self, _: &Closed<'_>, seat: Option<Seat>) {
+        match seat {
+            Some(_) => self.watch.fetch_or(SEATED, Relaxed),
+            None => self.watch.fetch_and(!SEATED, Relaxed),
+        };
+        *lock(&self.seat) = seat;
+    }
+
+    /// Frees memory after the work queued so far, or after the capture if there is one.
+    #[inline]
+    pub fn release(&self, allocation: Allocation) {
+        let _current = self.raw.enter_to_queue();
+        let _pass = self.gate.pass(matches!(allocation, Allocation::Pooled(_)));
+        match self.watch.load(Relaxed) {
+            0 => allocation.free(&self.raw),
+            _ => self.release_watched(allocation),
+        }
+    }
+
+    fn release_watched(&self, allocation: Allocation) {
+        if let Some(Seat { capture, .. }) = self.seat() {
+            let older = lock(&capture.scratch).take_back(&self.raw, allocation);
+            lock(&self.parked).extend(older);
+        } else if self.is_captured_by_others().unwrap_or_else(|error| !error.is_context_lost()) {
+            lock(&self.parked).push(allocation);
+        } else {
+            // A stream that other code knows is likely to have that code's captures beside it.
+            let _relaxed = RelaxedCapture::begin();
+            allocation.free(&self.raw);
+        }
+    }
+
+    /// The context must be current, and the stream not captured.
+    pub fn free_parked(&self) {
+        let parked = mem::take(&mut *lock(&self.parked));
+        for allocation in parked {
+            let _relaxed = RelaxedCapture::begin();
+            allocation.free(&self.raw);
+        }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let outbox = mem::take(&mut *lock(&self.outbox));
+        if outbox.is_empty() && lock(&self.parked).is_empty() {
+            return;
+        }
+        self.raw.context.release(|| {
+            // A capture of ours would have kept it alive. Another's forbids both to wait and to free.
+            if self.is_captured_by_others().unwrap_or(false) {
+                return mem::forget((outbox, mem::take(&mut *lock(&self.parked))));
+            }
+            self.free_parked();
+            if !outbox.is_empty() && !self.raw.finish() {
+                mem::forget(outbox);
+            }
+        });
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Release);
+    }
+}

@@ -1,0 +1,149 @@
+//! A stream's handle, and the ways to learn that its work has stopped.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use cuew::*;
+
+use super::context::{Context, Current, RelaxedCapture};
+use crate::error::{Result, call, is_fatal};
+
+/// Between questions, after a wait has failed.
+const PAUSE: Duration = Duration::from_micros(200);
+
+#[derive(Debug)]
+pub(crate) struct RawStream {
+    pub handle: CUstream,
+    pub context: Arc<Context>,
+    owned: AtomicBool,
+    /// Whether launching, allocating and freeing need the context to be current.
+    needs_context: bool,
+}
+
+// SAFETY: the driver lets any number of threads use a stream. The per-thread handle is refused.
+unsafe impl Send for RawStream {}
+// SAFETY: likewise.
+unsafe impl Sync for RawStream {}
+
+/// Whether it stands for the null stream of whichever context is current.
+fn is_null(handle: CUstream) -> bool {
+    handle.is_null() || handle == CU_STREAM_LEGACY
+}
+
+impl RawStream {
+    /// It runs beside all others, the null stream too.
+    #[track_caller]
+    pub fn new(context: &Arc<Context>, priority: Option<i32>) -> Result<Self> {
+        let _current = context.enter()?;
+        let (mut handle, flags) = (null_mut(), CU_STREAM_NON_BLOCKING.0);
+        // SAFETY: `handle` outlives the call, and is then ours.
+        unsafe {
+            match priority {
+                None => call!(cuStreamCreate(&mut handle, flags)),
+                Some(priority) => call!(cuStreamCreateWithPriority(&mut handle, flags, priority)),
+            }?;
+            Ok(Self::adopt(context, handle, true))
+        }
+    }
+
+    /// # Safety
+    /// It must be a stream of this context other than the per-thread one, and outlive the result.
+    pub unsafe fn adopt(context: &Arc<Context>, handle: CUstream, owned: bool) -> Self {
+        // Driver 13.0 takes the context from the stream. Older ones are not relied on to.
+        let is_recent = cuew_init().is_ok_and(|driver| driver.version() >= Version::new(13, 0));
+        let is_null = is_null(handle);
+        let (owned, needs_context) = ((owned && !is_null).into(), is_null || !is_recent);
+        Self { handle, context: context.clone(), owned, needs_context }
+    }
+
+    pub fn disown(&self) {
+        self.owned.store(false, Relaxed);
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.handle == other.handle && self.context.raw == other.context.raw
+    }
+
+    /// Enters the context if a launch, or a stream-ordered allocation or free, needs it.
+    #[inline]
+    #[track_caller]
+    pub fn enter_to_queue(&self) -> Result<Current> {
+        if self.needs_context { self.context.enter() } else { Ok(Current::UNCHANGED) }
+    }
+
+    #[track_caller]
+    pub fn is_capturing(&self) -> Result<bool> {
+        let _current =
+            if is_null(self.handle) { self.context.enter()? } else { Current::UNCHANGED };
+        let mut status = CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is valid, and `status` outlives the call.
+        match unsafe { call!(cuStreamIsCapturing(self.handle, &mut status)) } {
+            Ok(()) => Ok(status != CU_STREAM_CAPTURE_STATUS_NONE),
+            // The null stream, while a stream that it would wait for is captured.
+            Err(error) if error.code() == Some(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) => Ok(true),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// For this and the next two, the context must be current and the stream not captured.
+    #[track_caller]
+    pub fn synchronize(&self) -> Result<()> {
+        let _relaxed = RelaxedCapture::begin();
+        // SAFETY: the stream is valid.
+        unsafe { call!(cuStreamSynchronize(self.handle)) }
+    }
+
+    /// Waits, and tells whether the queued work is known to have stopped. If not, the memory that
+    /// it uses has to be leaked.
+    #[must_use]
+    pub fn finish(&self) -> bool {
+        self.synchronize().is_ok() || self.finish_otherwise()
+    }
+
+    /// Returns only once the queued work has stopped, with an error too: for memory that is only
+    /// borrowed, and so cannot be leaked.
+    #[track_caller]
+    pub fn outlast(&self) -> Result<()> {
+        self.synchronize().inspect_err(|_| {
+            while !self.finish_otherwise() {
+                thread::sleep(PAUSE);
+            }
+        })
+    }
+
+    #[cold]
+    fn finish_otherwise(&self) -> bool {
+        let _relaxed = RelaxedCapture::begin();
+        let queried = loop {
+            // SAFETY: the stream is valid.
+            match unsafe { cuStreamQuery(self.handle) } {
+                CUDA_ERROR_NOT_READY => thread::sleep(PAUSE),
+                other => break other,
+            }
+        };
+        let has_stopped = |result| result == CUDA_SUCCESS || is_fatal(result);
+        if has_stopped(queried) {
+            return true;
+        }
+        // The last resort, since it spoils the captures of other streams.
+        let waited = match self.context.enter() {
+            // SAFETY: it takes no arguments.
+            Ok(_current) => unsafe { cuCtxSynchronize() },
+            Err(error) => error.code().unwrap_or(CUDA_ERROR_INVALID_CONTEXT),
+        };
+        // A driver that has lost its GPU answers so to everything.
+        has_stopped(waited) || [queried, waited] == [CUDA_ERROR_UNKNOWN; 2]
+    }
+}
+
+impl Drop for RawStream {
+    fn drop(&mut self) {
+        if *self.owned.get_mut() {
+            // SAFETY: it is ours. The driver lets queued work finish.
+            self.context.release(|| unsafe { cuStreamDestroy(self.handle) });
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! What a graph can hold, and what it owns.
+
+use std::cell::Cell;
+
+use cuew::cuMemsetD32Async;
+use cuew_gpu::memory::Rows;
+use cuew_gpu::{Buffer, Device, Error, ErrorKind::*, Result};
+
+use super::rig::{add, open, refused};
+
+crate::with_each_call_failing!(
+    a_graph_holds_fills_copies_writes_and_raw_calls,
+    what_is_allocated_in_a_capture_is_sound_before_and_after_a_replay,
+    a_graphs_memory_goes_after_its_last_replay_on_any_stream,
+    a_second_stream_of_a_capture_allocates_and_copies_across,
+    an_update_changes_later_replays_only,
+    events_of_a_graph_tell_no_time,
+);
+
+fn a_graph_holds_fills_copies_writes_and_raw_calls() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let (mut x, source) = (stream.alloc_zeroed::<u64>(9)?, stream.upload(&[5, 6, 7])?);
+    let graph = stream.capture(|| {
+        let (mut left, mut right) = x.split_at_mut(3)?;
+        left.fill(1 << 40 | 1)?;
+        right.slice_mut(..1)?.copy_from_device(source.slice(1..2)?)?;
+        right.slice_mut(1..)?.copy_rows_from_device(&source, Rows::new(2, 1).source_pitch(2))?;
+        right.slice_mut(3..5)?.write_small(&Vec::from([8, 9]))?;
+        let last = right.slice(5..)?.as_raw();
+        // SAFETY: it has two such words.
+        stream.lend(|raw| Ok(unsafe { cuMemsetD32Async(last, 2, 2, raw) }.result()?))
+    })?;
+    for _ in 0..2 {
+        assert_eq!(x.to_vec()?, [0; 9]);
+        // SAFETY: both buffers are alive.
+        unsafe { stream.replay(&graph) }?;
+        assert_eq!(x.slice(2..)?.to_vec()?, [1 << 40 | 1, 6, 5, 7, 8, 9, 2 << 32 | 2]);
+        x.zero()?;
+    }
+    Ok(())
+}
+
+fn what_is_allocated_in_a_capture_is_sound_before_and_after_a_replay() -> Result<()> {
+    let (stream, kernel) = open("add")?;
+    let (pool, mut input) = (stream.device().pool()?, stream.upload(&[1_u32; 100])?);
+    let layer = |x: &Buffer<u32>| {
+        let mut y = stream.alloc_zeroed(100)?;
+        y.copy_from_device(x)?;
+        add(&stream, &kernel, &mut y, 10).map(|()| y)
+    };
+    let (graph, output) =
+        stream.capture_with(|| (1..5).try_fold(layer(&input)?, |x, _| layer(&x)))?;
+    assert_eq!(pool.usage()?.used, 3 * 400, "five layers take turns at two blocks");
+    assert_eq!(output.to_vec()?, [0; 100]);
+    for value in [1, 2] {
+        input.fill(value)?;
+        // It would get the graph's block, if that had been freed.
+        let other = stream.upload(&[7_u32; 100])?;
+        // SAFETY: the input, the output and the kernel are alive.
+        unsafe { stream.replay(&graph) }?;
+        assert_eq!((output.to_vec()?, other.to_vec()?), (vec![value + 50; 100], vec![7; 100]));
+    }
+    drop(graph);
+    assert_eq!((pool.usage()?.used, output.to_vec()?), (2 * 400, vec![52; 100]));
+
+    // An error of the caller's own discards all that was recorded.
+    let failed = stream.capture_with(|| -> std::result::Result<(), Box<dyn std::error::Error>> {
+        layer(&input)?;
+        Ok("x".parse::<u8>().map(drop)?)
+    });
+    match failed.unwrap_err().downcast::<Error>() {
+        Ok(error) => return Err(*error),
+        Err(own) => assert!(own.is::<std::num::ParseIntError>()),
+    }
+    assert_eq!(pool.usage()?.used, 2 * 400);
+    Ok(())
+}
+
+fn a_graphs_memory_goes_after_its_last_replay_on_any_stream() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let (other, mut x) = (stream.device().stream()?, stream.upload(&[0_u32; 2])?);
+    let graph = stream.capture(|| {
+        let mut temporary = stream.alloc_zeroed(2)?;
+        temporary.fill(4)?;
+        x.copy_from_device(&temporary)
+    })?;
+    x.move_to(&other)?;
+    // SAFETY: `x` is alive, and of this stream.
+    unsafe { other.replay(&graph) }?;
+    drop(graph);
+    assert_eq!((stream.upload(&[9, 9])?.to_vec()?, x.to_vec()?), (vec![9, 9], vec![4, 4]));
+    Ok(())
+}
+
+fn a_second_stream_of_a_capture_allocates_and_copies_across() -> Result<()> {
+    let (stream, kernel) = open("add")?;
+    let (side, mut x) = (stream.device().stream()?, stream.upload(&[1_u32])?);
+    let graph = stream.capture(|| {
+        side.wait(&stream.record()?)?;
+        let work = |x: &mut Buffer<u32>| {
+            let mut y = side.alloc_zeroed(1)?;
+            y.copy_across(&*x)?;
+            add(&side, &kernel, &mut y, 10)?;
+            x.copy_across(&y)
+        };
+        // A capture that ends with a stream astray is the program's mistake, even after an error.
+        let join = || stream.wait(&side.record()?);
+        work(&mut x).and(join().inspect_err(|_| join().unwrap()))
+    })?;
+    // SAFETY: `x` and the kernel are alive.
+    (0..2).try_for_each(|_| unsafe { stream.replay(&graph) })?;
+    assert_eq!(x.to_vec()?, [21]);
+    Ok(())
+}
+
+fn an_update_changes_later_replays_only() -> Result<()> {
+    let (stream, kernel) = open("add")?;
+    let (mut x, mut y) = (stream.upload(&[0_u32])?, stream.upload(&[0_u32])?);
+    let work = |out: &mut Buffer<u32>, amount| {
+        let mut temporary = stream.alloc_zeroed(1)?;
+        add(&stream, &kernel, &mut temporary, amount)?;
+        out.copy_from_device(&temporary).map(|()| amount)
+    };
+    let (mut graph, _) = stream.capture_with(|| work(&mut x, 1))?;
+    let handle = graph.as_raw();
+    // SAFETY: the buffers and the kernel are alive.
+    unsafe { stream.replay(&graph) }?;
+    assert_eq!(graph.update(&stream, || work(&mut y, 2))?, 2);
+    assert_eq!(graph.as_raw(), handle, "it was changed in place");
+    let failing = || work(&mut y, 3).and_then(|_| stream.synchronize());
+    refused(graph.update(&stream, failing), Capturing, "synchronize")?;
+    // SAFETY: likewise.
+    unsafe { stream.replay(&graph) }?;
+    assert_eq!((x.to_vec()?, y.to_vec()?), (vec![1], vec![2]));
+    assert_eq!(stream.device().pool()?.usage()?.used, 3 * 4);
+    Ok(())
+}
+
+fn events_of_a_graph_tell_no_time() -> Result<()> {
+    let (stream, cure) = (Device::open(0)?.stream()?, "record events before and after its replay");
+    let (outside, inside) = (stream.record()?, Cell::new(None));
+    stream.capture(|| {
+        let event = stream.record()?;
+        refused(event.synchronize(), Capturing, cure)?;
+        inside.set(Some(event));
+        Ok(())
+    })?;
+    let inside = inside.take().unwrap();
+    refused(inside.duration_since(&outside), Capturing, cure)?;
+    refused(outside.duration_since(&inside), Capturing, cure)?;
+    refused(stream.wait(&inside), Capturing, "a capture that has ended")?;
+    refused(super::rig::block_on(async { inside.await }), Capturing, cure)?;
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! Programs that must do the same on the mock and on a real GPU.
+
+pub mod rig;
+
+// These make the driver refuse a call, or a kernel fault.
+mod basics;
+mod lost;
+
+// These do neither, so compute-sanitizer must find nothing in them.
+mod arguments;
+mod copies;
+mod graphs;
+mod memory;
+mod waiting;

@@ -1,0 +1,118 @@
+//! When large copies go through pinned chunks, how much they pin, and how they fail.
+
+use std::cell::RefCell;
+use std::thread;
+
+use cuew::*;
+use cuew_gpu::{Buffer, Device, Result};
+use cuew_mock::{Call, Installed};
+use fake_driver::this_program;
+
+use crate::either::rig::pattern;
+use crate::machine;
+use crate::rig::{fail_each_call, run};
+
+const MIB: usize = 1 << 20;
+
+fn buffer(bytes: usize) -> Result<Buffer<u8>> {
+    Device::open(0)?.stream()?.alloc_zeroed(bytes)
+}
+
+/// How many copies of the driver a trip up and down takes.
+fn copies(machine: &Installed, x: &mut Buffer<u8>, host: &mut [u8]) -> Result<usize> {
+    let (before, mut x) = (machine.calls().len(), x.slice_mut(..host.len())?);
+    let last = host.len() - 1;
+    host[last] = 42;
+    x.copy_from_host(host)?;
+    host[last] = 0;
+    x.copy_to_host(host)?;
+    assert_eq!(host[last], 42);
+    Ok(machine.calls()[before..].iter().filter(|call| call.name().starts_with("cuMemcpy")).count())
+}
+
+fn pinned(machine: &Installed) -> usize {
+    let calls = machine.unreleased().into_iter().filter(|call| call.name() == "cuMemHostAlloc");
+    calls.map(|call| call.arguments()[1] as usize).sum()
+}
+
+/// With one core, nothing is ever staged.
+fn if_staged<T>(staged: T, plain: T) -> T {
+    if thread::available_parallelism().unwrap().get() > 1 { staged } else { plain }
+}
+
+#[test]
+fn chunks_serve_from_the_threshold_on_and_within_the_limits() {
+    run(machine(), |machine| {
+        let (mut x, mut host) = (buffer(16 * MIB)?, vec![0; 16 * MIB]);
+        let device = Device::open(0)?;
+        assert_eq!((copies(machine, &mut x, &mut host[1..])?, pinned(machine)), (2, 0));
+        assert_eq!(copies(machine, &mut x, &mut host)?, if_staged(16, 2));
+        assert!(if_staged(8 * MIB..=16 * MIB, 0..=0).contains(&pinned(machine)));
+
+        device.limit_copy_memory(8 * MIB);
+        let trip = (copies(machine, &mut x, &mut host)?, pinned(machine));
+        assert_eq!(trip, if_staged((16, 8 * MIB), (2, 0)));
+        device.limit_copy_memory(8 * MIB - 1);
+        assert_eq!((copies(machine, &mut x, &mut host)?, pinned(machine)), (2, 0));
+
+        device.limit_copy_memory(usize::MAX);
+        assert_eq!(copies(machine, &mut x, &mut host)?, if_staged(16, 2));
+        assert_eq!(copies(machine, &mut x, &mut device.alloc_pinned(16 * MIB)?)?, 2);
+        device.limit_copy_threads(1);
+        assert_eq!((copies(machine, &mut x, &mut host)?, pinned(machine)), (2, 0));
+        Ok(())
+    });
+}
+
+#[test]
+fn with_no_pinned_memory_the_plain_copy_serves() {
+    run(machine(), |machine| {
+        machine.fail("cuMemHostAlloc", CUDA_ERROR_OUT_OF_MEMORY).unwrap();
+        assert_eq!(copies(machine, &mut buffer(16 * MIB)?, &mut vec![0; 16 * MIB])?, 2);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failure_at_any_call_leaves_no_transfer_running() {
+    let (source, zeros) = (pattern(16 * MIB), vec![0; 16 * MIB]);
+    let back = RefCell::new(zeros.clone());
+    run(machine(), |machine| {
+        let reported = fail_each_call(machine, || {
+            let (stream, mut back) = (Device::open(0)?.stream()?, back.borrow_mut());
+            // SAFETY: it is read only after it was written.
+            let mut x = unsafe { stream.alloc_uninit(16 * MIB) }?;
+            stream.device().limit_copy_threads(2);
+            back.copy_from_slice(&zeros);
+            let outcome = x.copy_from_host(&source).and_then(|()| x.copy_to_host(&mut back));
+            let is_copy = |call: &Call| call.name().starts_with("cuMemcpy");
+            assert!(!machine.unawaited().iter().any(is_copy));
+            outcome.inspect(|()| assert!(*back == source))
+        });
+        assert!(reported > if_staged(60, 10), "{reported}");
+        Ok(())
+    });
+}
+
+/// In a process whose threads would need more stack than there are addresses.
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_threads_copies_and_futures_work_and_a_callback_is_refused() {
+    const STACK: &str = "1152921504606846976";
+    if std::env::var("RUST_MIN_STACK").as_deref() != Ok(STACK) {
+        let mut command = this_program();
+        command.args(["with_no_threads", "--test-threads=1"]).env("RUST_MIN_STACK", STACK);
+        let output = command.output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+        return;
+    }
+    run(machine(), |machine| {
+        let mut x = buffer(16 * MIB)?;
+        assert_eq!(copies(machine, &mut x, &mut vec![0; 16 * MIB])?, 2);
+        x.zero()?;
+        crate::either::rig::block_on(x.stream().record()?)?;
+        let refusal = x.stream().when_done(|_| unreachable!()).unwrap_err();
+        assert!(refusal.to_string().contains("cannot start the thread"), "{refusal}");
+        Ok(())
+    });
+}
