@@ -64,9 +64,10 @@ pub enum ErrorKind {
 }
 
 /// The results after which nothing runs in a context again.
-const FATAL: [CUresult; 16] = [
+const FATAL: [CUresult; 17] = [
     CUDA_ERROR_DEINITIALIZED,
     CUDA_ERROR_ECC_UNCORRECTABLE,
+    CUDA_ERROR_NVLINK_UNCORRECTABLE,
     CUDA_ERROR_CONTAINED,
     CUDA_ERROR_ILLEGAL_ADDRESS,
     CUDA_ERROR_LAUNCH_TIMEOUT,

@@ -59,11 +59,13 @@ impl Stream {
     }
 
     /// Has `callback` called once the work queued so far has ended, with the error if a kernel
-    /// faults. Neither the host nor the stream's later work waits for it.
+    /// faults. Neither the host nor the stream's later work waits for it. An error that does not
+    /// [lose the context](crate::Error::is_context_lost) means that the work may still run.
     ///
     /// It runs on the one thread that also wakes [futures](crate::future), in the order of its
     /// stream. It may use the GPU, but should be short, and must not wait for a callback or a future.
-    /// If this returns an error, it is not called.
+    /// Until it is called, it counts as a thing made from the device. If this returns an error, it is
+    /// not called.
     #[track_caller]
     pub fn when_done(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         let marker = {

@@ -14,8 +14,8 @@ use crate::sync::lock;
 
 /// Work recorded by [`Stream::capture`], ready for [`Stream::replay`].
 ///
-/// It owns the memory of the buffers that were both allocated and dropped during its capture. Of all
-/// other buffers, and of functions, it holds only the addresses.
+/// It keeps alive the memory of every buffer that was allocated during its capture, and then also the
+/// stream that last used it. Of older buffers, and of functions, it holds only the addresses.
 #[derive(Debug)]
 pub struct Graph {
     raw: CUgraphExec,
@@ -104,7 +104,7 @@ impl Stream {
     /// # Safety
     /// What [`launch`](Self::launch) asks must hold again for each launch, fill and copy in it, on
     /// this stream. In particular none of their buffers or modules may have been dropped, except the
-    /// buffers whose memory the graph owns.
+    /// buffers that were allocated during its capture. Those of them that still live may all be written.
     #[track_caller]
     pub unsafe fn replay(&self, graph: &Graph) -> Result<()> {
         graph.expect_device(self)?;
@@ -147,7 +147,7 @@ impl Graph {
     }
 
     /// The handle of the executable graph. After a raw launch of it, wait for that before you drop
-    /// or update a graph that owns memory.
+    /// or update a graph whose capture allocated or made a small write.
     pub fn as_raw(&self) -> CUgraphExec {
         self.raw
     }

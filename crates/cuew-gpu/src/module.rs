@@ -194,6 +194,7 @@ impl Module {
         if bytes.checked_rem(size) != Some(0) {
             refuse!(InvalidInput, "global `{name}` has {bytes} bytes, not a multiple of {size}");
         }
+        stream.0.expect_globals();
         let mut claims = lock(&self.0.claims);
         let claim =
             Claim::take(claims.entry(address).or_default(), &stream.0.raw, name, self.clone())?;

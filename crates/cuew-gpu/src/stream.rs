@@ -65,8 +65,8 @@ impl Stream {
     ///
     /// # Safety
     /// It must be a stream of `device`'s context, and stay valid until this value, its clones and
-    /// its buffers are dropped, and any [`Graph`](crate::Graph) with memory of its own that last used
-    /// it. Other code may capture it, but must not begin to during a call or a drop of one of those.
+    /// its buffers are dropped, and any [`Graph`](crate::Graph) that keeps it.
+    /// Other code may capture it, but must not begin to during a call or a drop of one of those.
     /// Another `Stream` with the same handle is other code.
     #[track_caller]
     pub unsafe fn borrow_raw(device: &Device, stream: CUstream) -> Result<Self> {
@@ -95,8 +95,9 @@ impl Stream {
         self.0.raw.handle
     }
 
-    /// Gives the stream away, also on behalf of clones. Destroy it only after they and its buffers
-    /// are dropped. The context must be kept alive apart from it.
+    /// Gives the stream away, also on behalf of clones. Destroy it only after they, its buffers and
+    /// any [`Graph`](crate::Graph) that keeps it are dropped, and its capture has ended. The context
+    /// must be kept alive apart from it.
     pub fn into_raw(self) -> CUstream {
         self.0.raw.disown();
         self.as_raw()
@@ -106,8 +107,8 @@ impl Stream {
     /// current. During a [capture](Self::capture) what they queue is recorded.
     ///
     /// A library may keep the handle, as `cublasSetStream` does, but is to use it only in such a
-    /// closure. Raw code must not capture it: take [`as_raw`](Self::as_raw) for that. While the
-    /// closure runs, a capture that would begin is refused.
+    /// closure. Raw code must not capture it, or draw it into a capture: take [`as_raw`](Self::as_raw)
+    /// for that. While the closure runs, a capture that would begin is refused.
     ///
     /// ```no_run
     /// # use cuew_gpu::{cuew::*, *};

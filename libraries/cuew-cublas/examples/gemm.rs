@@ -21,36 +21,20 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (a, b) = (stream.upload(&host_a)?, stream.upload(&host_b)?);
     let c = stream.alloc_zeroed::<f32>(M * N)?;
 
-    // cuBLAS works in the thread's current context.
-    let _current = device.enter()?;
     let (m, n, k) = (M as i32, N as i32, K as i32);
     let (a_ptr, b_ptr, c_ptr) = (a.as_raw() as _, b.as_raw() as _, c.as_raw() as _);
     let mut handle = ptr::null_mut();
     // SAFETY: the buffers have the sizes given, and are used only on their own stream.
-    unsafe {
+    stream.lend(|stream| unsafe {
         cublasCreate(&mut handle).result()?;
-        cublasSetStream(handle, stream.as_raw()).result()?;
-        cublasSgemm(
-            handle,
-            CUBLAS_OP_N,
-            CUBLAS_OP_N,
-            m,
-            n,
-            k,
-            &1.0,
-            a_ptr,
-            m,
-            b_ptr,
-            k,
-            &0.0,
-            c_ptr,
-            m,
-        )
-        .result()?;
-    }
+        cublasSetStream(handle, stream).result()?;
+        let plain = CUBLAS_OP_N;
+        Ok(cublasSgemm(handle, plain, plain, m, n, k, &1.0, a_ptr, m, b_ptr, k, &0.0, c_ptr, m)
+            .result()?)
+    })?;
     let product = c.to_vec()?;
     // SAFETY: its work is done, and it is not used again.
-    unsafe { cublasDestroy(handle) }.result()?;
+    stream.lend(|_| Ok(unsafe { cublasDestroy(handle) }.result()?))?;
 
     let element =
         |at: usize| (0..K).map(|i| host_a[i * M + at % M] * host_b[at / M * K + i]).sum::<f32>();

@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use cuew_cublas::*;
-use cuew_gpu::{Device, Pod};
+use cuew_gpu::{Buffer, Device, Pod};
 use half::f16;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -90,4 +90,32 @@ fn hgemm_gives_the_product_that_the_cpu_does() -> Result {
 fn gemm_ex_in_f32_and_in_f16_gives_the_product_that_the_cpu_does() -> Result {
     check_gemm_ex::<f32>(CUDA_R_32F)?;
     check_gemm_ex::<f16>(CUDA_R_16F)
+}
+
+#[test]
+#[ignore = "needs a GPU and cuBLAS"]
+fn products_on_a_lent_stream_go_into_a_graph_with_their_temporaries() -> Result {
+    let (stream, mut handle) = (Device::open(0)?.stream()?, null_mut());
+    // SAFETY: `handle` outlives the call.
+    stream.lend(|_| Ok(unsafe { cublasCreate(&mut handle) }.result()?))?;
+    let square = |x: &Buffer<f32>| -> cuew_gpu::Result<Buffer<f32>> {
+        let y = stream.alloc_zeroed(4)?;
+        let (x, out, plain) = (x.as_raw() as _, y.as_raw() as _, CUBLAS_OP_N);
+        // SAFETY: both are 2 by 2, and of this stream.
+        stream.lend(|stream| unsafe {
+            cublasSetStream(handle, stream).result()?;
+            cublasSgemm(handle, plain, plain, 2, 2, 2, &1.0, x, 2, x, 2, &0.0, out, 2).result()?;
+            Ok(y)
+        })
+    };
+    let mut x = stream.alloc_zeroed(4)?;
+    let (graph, eighth_power) = stream.capture_with(|| square(&square(&square(&x)?)?))?;
+    for (input, output) in [([1, 1, 1, 0], [34, 21, 21, 13]), ([2, 0, 0, 1], [256, 0, 0, 1])] {
+        x.write_small(&input.map(|it: i16| f32::from(it)))?;
+        // SAFETY: both buffers and the handle are alive.
+        unsafe { stream.replay(&graph) }?;
+        assert_eq!(eighth_power.to_vec()?, output.map(|it: i16| f32::from(it)));
+    }
+    // SAFETY: its work is done, and it is not used again.
+    Ok(stream.lend(|_| Ok(unsafe { cublasDestroy(handle) }.result()?))?)
 }

@@ -57,17 +57,28 @@ impl<'a> ArgList<'a> {
     #[inline]
     pub fn push<A: Arg + 'a>(&mut self, arg: A) -> &mut Self {
         let value = Self::value_of(&arg);
-        let (old, room, first) = (self.words.as_ptr(), self.words.capacity(), self.words.len());
-        self.words.resize(first + value.size.div_ceil(size_of::<Word>()), Word::uninit());
-        let new = self.words.as_mut_ptr();
-        if self.words.capacity() != room {
-            let moved = |start: *const c_void| new.wrapping_byte_add(start.addr() - old.addr());
-            self.starts.iter_mut().for_each(|start| *start = moved(*start).cast());
+        let (first, words) = (self.words.len(), value.size.div_ceil(size_of::<Word>()));
+        if words > self.words.capacity() - first {
+            self.grow(words);
         }
-        self.starts.push(new.wrapping_add(first).cast());
+        // SAFETY: there is room for the value's words, which need not be initialised.
+        let start = unsafe {
+            self.words.set_len(first + words);
+            let start = self.words.as_mut_ptr().add(first).cast();
+            value.copy_to(start);
+            start
+        };
+        self.starts.push(start);
         self.described.push(Described::of(&value));
-        self.copy(self.len() - 1, &value);
         self
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        let old = self.words.as_ptr().addr();
+        self.words.reserve(more);
+        let new = self.words.as_mut_ptr();
+        self.starts.iter_mut().for_each(|it| *it = new.wrapping_byte_add(it.addr() - old).cast());
     }
 
     /// Replaces the argument at `index`, counted from 0, by one of the same size.
@@ -82,7 +93,8 @@ impl<'a> ArgList<'a> {
             }
             None => refuse!(InvalidInput, "a list of {len} arguments has no index {index}"),
         }
-        self.copy(index, &value);
+        // SAFETY: the place is in `words`, and has the value's size.
+        unsafe { value.copy_to(self.starts[index].cast_mut()) };
         Ok(())
     }
 
@@ -109,14 +121,6 @@ impl<'a> ArgList<'a> {
     fn value_of<A: Arg>(arg: &A) -> Value<'_> {
         const { assert!(!mem::needs_drop::<A>(), "this would be dropped: push a reference to it") };
         arg.as_arg()
-    }
-
-    /// The argument at `index` must have the value's size.
-    #[inline]
-    fn copy(&mut self, index: usize, value: &Value<'_>) {
-        let place = self.starts[index].cast_mut().cast::<u8>();
-        // SAFETY: both have that size, and the place is in `words`, which may hold any bytes.
-        unsafe { place.copy_from_nonoverlapping(value.start().cast(), value.size) };
     }
 }
 

@@ -90,6 +90,14 @@ impl<'a> Value<'a> {
     pub(super) fn start(&self) -> *const c_void {
         if self.bytes.is_null() { ptr::from_ref(&self.address).cast() } else { self.bytes }
     }
+
+    /// # Safety
+    /// `place` must have room for `size` bytes, which may be uninitialised.
+    #[inline]
+    pub(super) unsafe fn copy_to(&self, place: *mut c_void) {
+        // SAFETY: the caller vouches for one end, and the borrow for the other.
+        unsafe { place.cast::<u8>().copy_from_nonoverlapping(self.start().cast(), self.size) };
+    }
 }
 
 /// Passes a value that is not [`Pod`] by its bytes: a pointer, a `bool`, a struct with padding, a

@@ -133,9 +133,10 @@ impl<T: Pod> Buffer<T> {
 
     /// Gives the memory away, with any queued work still pending. If the buffer owned any, free it
     /// with `cuMemFree` after that work, or hand it to [`from_raw`](Self::from_raw). The context,
-    /// and a global's module, must be kept alive apart from it.
+    /// and a global's module, must be kept alive apart from it. If it was allocated during a capture,
+    /// its graph needs it for each replay.
     pub fn into_raw(mut self) -> CUdeviceptr {
-        self.allocation.take_if(|allocation| !matches!(allocation, Allocation::Global(_)));
+        self.allocation = self.allocation.take().and_then(Allocation::give_away);
         self.address
     }
 
@@ -176,7 +177,10 @@ impl<T: Pod> Buffer<T> {
             queued.hold_up(&stream.0.raw)
         };
         match &self.allocation {
-            Some(Allocation::Global(claim)) => claim.pass_to(&stream.0.raw, order),
+            Some(Allocation::Global(claim)) => {
+                stream.0.expect_globals();
+                claim.pass_to(&stream.0.raw, order)
+            }
             _ => order(),
         }
         .here()?;

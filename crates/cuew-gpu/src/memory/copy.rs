@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use super::pinned::{PinnedBuffer, Transfer};
 use super::span::Span;
-use crate::error::{Error, Result, call, refuse};
+use crate::error::{Result, call, refuse};
 use crate::queue::{Queue, Work};
 use crate::raw::marker::Marker;
 use crate::raw::outbox::MAX_SMALL_WRITE;
@@ -58,7 +58,8 @@ impl<T: Pod> Span<'_, T> {
         if self.bytes() == 0 {
             return Ok(());
         }
-        let _admitted = self.admit(Work::Immediate, WITH_HOST)?;
+        let _current = self.raw_stream().enter_to_copy()?;
+        let _admitted = self.stream.0.admit(Work::Immediate, WITH_HOST)?;
         let staging = &self.stream.device().stores.staging;
         // SAFETY: the caller vouches for one end, and the span for the other.
         unsafe { staging.copy(self.raw_stream(), host, self.address, self.bytes()) }
@@ -90,19 +91,18 @@ impl<T: Pod> Span<'_, T> {
     /// `end` makes the host's end of the copy.
     #[track_caller]
     pub fn start(self, mut host: PinnedBuffer<T>, end: fn(*mut u8) -> Host) -> Result<Transfer<T>> {
-        let refused = |error: Error, host| error.offering(host, self.stream.device());
         let _admitted = match self.expect_len(host.len()) {
             Ok(()) if self.bytes() == 0 => return Ok(Transfer::new(host, None)),
             Ok(()) => match self.admit(Work::Immediate, WITH_HOST) {
                 Ok(admitted) => admitted,
-                Err(error) => return Err(refused(error, host)),
+                Err(error) => return Err(error.offering(host)),
             },
-            Err(error) => return Err(refused(error, host)),
+            Err(error) => return Err(error.offering(host)),
         };
         // SAFETY: the lengths are equal, and each way out keeps the memory away while the copy runs.
         match unsafe { self.queue_and_mark(end(host.as_mut_ptr().cast())) } {
             Ok(marker) => Ok(Transfer::new(host, Some(marker))),
-            Err(error) if self.raw_stream().finish() => Err(refused(error, host)),
+            Err(error) if self.raw_stream().finish() => Err(error.offering(host)),
             Err(error) => {
                 mem::forget(host);
                 Err(error)

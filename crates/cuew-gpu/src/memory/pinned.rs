@@ -93,7 +93,7 @@ impl<T> DerefMut for PinnedBuffer<T> {
     }
 }
 
-/// An error's right to a [`PinnedBuffer`] that a device's stores hold.
+/// An error's right to a [`PinnedBuffer`] that the stores of its context hold.
 struct Ticket {
     stores: Weak<Stores>,
     allocation: Option<Weak<Locked>>,
@@ -126,22 +126,23 @@ impl Drop for Ticket {
 impl Error {
     /// No copy may be using `host`.
     #[cold]
-    pub(super) fn offering<T: Pod>(self, host: PinnedBuffer<T>, device: &Device) -> Self {
+    pub(super) fn offering<T: Pod>(self, host: PinnedBuffer<T>) -> Self {
         let PinnedBuffer { start, len, allocation } = host;
+        let stores = allocation.as_ref().map(|it| Stores::of(&it.context)).unwrap_or_default();
         let ticket = Ticket {
-            stores: Arc::downgrade(&device.stores),
+            stores: Arc::downgrade(&stores),
             allocation: allocation.as_ref().map(Arc::downgrade),
             start: AtomicPtr::new(start.as_ptr().cast()),
             len,
             element: TypeId::of::<T>(),
             is_spent: false.into(),
         };
-        lock(&device.stores.unclaimed).extend(allocation);
+        lock(&stores.unclaimed).extend(allocation);
         self.with_attachment(ticket).note("Error::take_pinned gives the pinned memory back")
     }
 
-    /// The pinned memory of a copy that was refused, once, and while the device is open. If it is not
-    /// taken, it is freed with the error.
+    /// The pinned memory of a copy that was refused, once, and while the device that pinned it is
+    /// open. If it is not taken, it is freed with the error.
     pub fn take_pinned<T: Pod>(&self) -> Option<PinnedBuffer<T>> {
         let ticket = self.attachment::<Ticket>().filter(|it| it.element == TypeId::of::<T>())?;
         let start = NonNull::new(ticket.start.load(Relaxed).cast())?;
@@ -200,8 +201,7 @@ impl<T> Transfer<T> {
 
 impl<T> Drop for Transfer<T> {
     fn drop(&mut self) {
-        let Some(end) = &self.end else { return };
-        if end.synchronize().or_else(|_| end.synchronize()).is_err_and(|it| !it.is_context_lost()) {
+        if self.end.as_ref().is_some_and(|end| !end.finish()) {
             // Nothing shows that the copy has stopped, so its memory must never be reused.
             mem::forget(self.host.take());
         }

@@ -134,6 +134,10 @@ impl<T: Pod> Span<'_, T> {
         let _admitted = self.admit(work, "copy rows")?;
         // SAFETY: the caller vouches for it.
         let queued = unsafe { call!(cuMemcpy2DAsync(&copy(), self.raw_stream().handle)) };
-        if work == Work::Immediate { queued.and(self.raw_stream().outlast()) } else { queued }
+        if work != Work::Immediate {
+            return queued;
+        }
+        queued.inspect_err(|_| _ = self.raw_stream().finish())?;
+        self.raw_stream().outlast()
     }
 }

@@ -1,10 +1,10 @@
 //! A stream's rules for work and for frees while it is captured.
 
-use std::mem;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU8, AtomicUsize};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, ThreadId};
+use std::{fmt, mem};
 
 use super::gate::{Closed, Gate, Pass};
 use crate::device::Device;
@@ -16,7 +16,6 @@ use crate::raw::scratch::Scratch;
 use crate::raw::stream::RawStream;
 use crate::sync::lock;
 
-#[derive(Debug)]
 pub(crate) struct Queue {
     pub raw: RawStream,
     pub device: Device,
@@ -28,6 +27,8 @@ pub(crate) struct Queue {
     seat: Mutex<Option<Seat>>,
     /// How many closures have the handle now.
     loans: AtomicUsize,
+    /// Whether two of its buffers may be one memory, with a thread at work on each.
+    has_globals: AtomicBool,
     /// Dropped during a capture, and to be freed after it.
     parked: Mutex<Vec<Allocation>>,
 }
@@ -38,7 +39,7 @@ const EXPOSED: u8 = 1;
 const SEATED: u8 = 2;
 
 /// A stream's part in a capture of ours.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct Seat {
     pub capture: Arc<Capture>,
     /// The one whose work is recorded. `None` while the capture ends.
@@ -46,11 +47,24 @@ pub(super) struct Seat {
 }
 
 /// A capture that we began.
-#[derive(Debug)]
 pub(crate) struct Capture {
-    /// The first stream and those that joined, which so outlive it. Empty once it has ended.
-    pub(super) members: Mutex<Vec<Arc<Queue>>>,
+    /// The address of the first stream's.
+    pub(super) context: usize,
+    /// The first stream and those that joined. Empty once it has ended.
+    pub(super) members: Mutex<Vec<Member>>,
     pub scratch: Mutex<Scratch>,
+}
+
+pub(super) struct Member {
+    pub queue: Weak<Queue>,
+    /// So that it can free what it has parked. A borrowed stream may end with its last user.
+    _kept: Option<Arc<Queue>>,
+}
+
+impl Member {
+    pub fn new(queue: &Arc<Queue>) -> Self {
+        Self { queue: Arc::downgrade(queue), _kept: queue.raw.is_owned().then(|| queue.clone()) }
+    }
 }
 
 /// Which captures a piece of work may go into.
@@ -84,6 +98,7 @@ impl Queue {
             watch: 0.into(),
             seat: Mutex::default(),
             loans: 0.into(),
+            has_globals: false.into(),
             parked: Mutex::default(),
         }
     }
@@ -92,6 +107,10 @@ impl Queue {
         if !self.is_exposed() {
             self.watch.fetch_or(EXPOSED, Relaxed);
         }
+    }
+
+    pub fn expect_globals(&self) {
+        self.has_globals.store(true, Relaxed);
     }
 
     fn is_exposed(&self) -> bool {
@@ -149,7 +168,17 @@ impl Queue {
     ) -> Result<[Admitted<'a>; 2]> {
         let [a, b] = pair;
         let [first, second] = if std::ptr::from_ref(a) < b { [a, b] } else { [b, a] };
-        Ok([first.admit(work, action)?, second.admit(work, action)?])
+        Ok([first.admit_steps(work, action)?, second.admit_steps(work, action)?])
+    }
+
+    /// For work of several steps, between which no other work on the same memory may come.
+    #[track_caller]
+    fn admit_steps(&self, work: Work, action: &str) -> Result<Admitted<'_>> {
+        if !self.has_globals.load(Relaxed) {
+            return self.admit(work, action);
+        }
+        let alone = Pass::Alone(self.close());
+        Ok(Admitted { capture: self.capture_for(work, action)?, _pass: alone })
     }
 
     #[track_caller]
@@ -185,7 +214,7 @@ impl Queue {
         let _current = self.raw.enter_to_queue();
         let _pass = self.gate.pass(matches!(allocation, Allocation::Pooled(_)));
         match self.watch.load(Relaxed) {
-            0 => allocation.free(&self.raw),
+            0 => self.free(allocation),
             _ => self.release_watched(allocation),
         }
     }
@@ -199,6 +228,20 @@ impl Queue {
         } else {
             // A stream that other code knows is likely to have that code's captures beside it.
             let _relaxed = RelaxedCapture::begin();
+            self.free(allocation);
+        }
+    }
+
+    #[inline]
+    fn free(&self, allocation: Allocation) {
+        let rest = match allocation {
+            // That spares a wait.
+            Allocation::Host(bytes) => {
+                lock(&self.outbox).retire(&self.raw, bytes).map(Allocation::Host)
+            }
+            other => Some(other),
+        };
+        if let Some(allocation) = rest {
             allocation.free(&self.raw);
         }
     }
@@ -220,7 +263,7 @@ impl Drop for Queue {
             return;
         }
         self.raw.context.release(|| {
-            // A capture of ours would have kept it alive. Another's forbids both to wait and to free.
+            // Only a borrowed stream can be captured now, which forbids both to wait and to free.
             if self.is_captured_by_others().unwrap_or(false) {
                 return mem::forget((outbox, mem::take(&mut *lock(&self.parked))));
             }
@@ -229,6 +272,19 @@ impl Drop for Queue {
                 mem::forget(outbox);
             }
         });
+    }
+}
+
+impl fmt::Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (handle, device) = (&self.raw.handle, &self.device);
+        f.debug_struct("Queue").field("raw", handle).field("device", device).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Capture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Capture").finish_non_exhaustive()
     }
 }
 

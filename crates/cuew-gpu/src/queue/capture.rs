@@ -6,7 +6,7 @@ use std::{mem, thread};
 
 use cuew::*;
 
-use super::admission::{Capture, Queue, Seat, Work};
+use super::admission::{Capture, Member, Queue, Seat, Work};
 use super::gate::Closed;
 use crate::error::{Result, call, refuse};
 use crate::raw::allocation::Allocation;
@@ -46,8 +46,12 @@ impl Capture {
         // The stricter modes would fail other streams' work, in any thread. The gate does their job.
         // SAFETY: the stream is valid.
         unsafe { call!(cuStreamBeginCapture(queue.raw.handle, CU_STREAM_CAPTURE_MODE_RELAXED)) }?;
-        let members = Mutex::new(vec![queue.clone()]);
-        let this = Arc::new(Self { members, scratch: Mutex::default() });
+        let members = Mutex::new(vec![Member::new(queue)]);
+        let this = Arc::new(Self {
+            context: queue.raw.context.raw.addr(),
+            members,
+            scratch: Mutex::default(),
+        });
         this.seat(queue, &closed, true);
         Ok(this)
     }
@@ -62,7 +66,7 @@ impl Capture {
         }
         marker.hold_up(&queue.raw)?;
         if present.is_none() {
-            members.push(queue.clone());
+            members.push(Member::new(queue));
             self.seat(queue, &closed, true);
         }
         Ok(())
@@ -75,8 +79,7 @@ impl Capture {
 
     /// Whether the graph can own memory of this stream.
     pub fn is_at_home_on(&self, queue: &Queue) -> bool {
-        let members = lock(&self.members);
-        members.first().is_some_and(|first| first.raw.context.raw == queue.raw.context.raw)
+        self.context == queue.raw.context.raw.addr()
     }
 
     /// Gives the graph, and the memory that it must own. The context of `origin`, which is the
@@ -84,6 +87,7 @@ impl Capture {
     #[track_caller]
     pub fn end(self: &Arc<Self>, origin: &Queue) -> (Result<CUgraph>, Vec<Allocation>) {
         let members = mem::take(&mut *lock(&self.members));
+        let members = Vec::from_iter(members.into_iter().filter_map(|it| it.queue.upgrade()));
         // No work may be taken for recorded and then run, so all is refused until the seats are gone.
         members.iter().for_each(|queue| self.seat(queue, &queue.close(), false));
         let mut graph = null_mut();

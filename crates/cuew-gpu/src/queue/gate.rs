@@ -18,6 +18,7 @@ pub(crate) struct Gate {
 pub(crate) enum Pass<'a> {
     Lane(Lane<'a>),
     Shared(RwLockReadGuard<'a, ()>),
+    Alone(Closed<'a>),
 }
 
 /// Keeps everybody else out.
@@ -29,7 +30,7 @@ pub(crate) struct Closed<'a> {
 pub(crate) struct Lane<'a>(&'a AtomicBool);
 
 impl Gate {
-    /// `brief` means that the holder will not wait for the GPU, since `close` spins on the lane.
+    /// `brief` means that the holder seldom waits for the GPU, since `close` spins on the lane.
     #[inline]
     pub fn pass(&self, brief: bool) -> Pass<'_> {
         match brief.then(|| self.take_lane()).flatten() {

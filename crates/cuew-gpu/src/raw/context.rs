@@ -64,6 +64,17 @@ impl Context {
         unsafe { Current::make(self.raw) }
     }
 
+    /// Enters it only if another is current.
+    #[inline]
+    #[track_caller]
+    pub fn displace(&self) -> Result<Current> {
+        match current() {
+            Some(current) if current.is_null() || current == self.raw => Ok(Current::UNCHANGED),
+            // SAFETY: the context lives as long as `self`.
+            _ => unsafe { Current::push(self.raw) },
+        }
+    }
+
     /// Enters it for a call that waits or allocates, which captures elsewhere are to let pass.
     #[track_caller]
     pub fn enter_relaxed(&self) -> Result<(RelaxedCapture, Current)> {
@@ -94,6 +105,14 @@ impl Drop for Context {
     }
 }
 
+/// The thread's context, or null.
+#[inline]
+fn current() -> Option<CUcontext> {
+    let mut current = null_mut();
+    // SAFETY: `current` outlives the call.
+    (unsafe { cuCtxGetCurrent(&mut current) } == CUDA_SUCCESS).then_some(current)
+}
+
 /// Makes the thread's earlier context current again when dropped.
 #[derive(Debug)]
 pub(crate) struct Current {
@@ -109,9 +128,7 @@ impl Current {
     #[inline]
     #[track_caller]
     unsafe fn make(context: CUcontext) -> Result<Self> {
-        let mut current = null_mut();
-        // SAFETY: `current` outlives the call.
-        if unsafe { cuCtxGetCurrent(&mut current) } == CUDA_SUCCESS && current == context {
+        if current() == Some(context) {
             return Ok(Self::UNCHANGED);
         }
         // SAFETY: the caller vouches for it.

@@ -12,7 +12,7 @@ use crate::error::{Result, call, refuse};
 #[derive(Debug)]
 pub(crate) struct Locked {
     pub start: NonNull<u8>,
-    context: Arc<Context>,
+    pub context: Arc<Context>,
 }
 
 // SAFETY: it only frees the bytes, which any thread may do.

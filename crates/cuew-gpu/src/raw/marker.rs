@@ -61,6 +61,13 @@ impl Marker {
         unsafe { call!(cuEventSynchronize(self.handle)) }
     }
 
+    /// Waits, and tells whether the work before it is known to have stopped.
+    #[must_use]
+    pub fn finish(&self) -> bool {
+        let waited = self.synchronize().or_else(|_| self.synchronize());
+        waited.err().is_none_or(|error| error.is_context_lost())
+    }
+
     #[track_caller]
     pub fn is_done(&self) -> Result<bool> {
         let _state = self.context.enter_relaxed()?;

@@ -12,7 +12,7 @@ use crate::error::Result;
 pub(crate) const MAX_SMALL_WRITE: usize = 64 << 10;
 
 /// Bytes share a page, so that one event serves many writes.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Outbox {
     /// It never grows past its capacity, so its bytes stay where they are.
     open: Vec<u8>,
@@ -40,14 +40,29 @@ impl Outbox {
 
     #[track_caller]
     fn turn_page(&mut self, stream: &RawStream, size: usize) -> Result<()> {
+        self.drop_what_was_read()?;
+        let end = if self.open.is_empty() { None } else { Some(Marker::at_end_of(stream)?) };
+        let page = std::mem::replace(&mut self.open, Vec::with_capacity(size));
+        self.full.extend(end.map(|end| (end, page)));
+        Ok(())
+    }
+
+    /// Keeps bytes for the work that `stream` has queued so far, or gives them back if that fails.
+    pub fn retire(&mut self, stream: &RawStream, bytes: Vec<u8>) -> Option<Vec<u8>> {
+        let Ok(end) = self.drop_what_was_read().and_then(|()| Marker::at_end_of(stream)) else {
+            return Some(bytes);
+        };
+        self.full.push_back((end, bytes));
+        None
+    }
+
+    #[track_caller]
+    fn drop_what_was_read(&mut self) -> Result<()> {
         while let Some((oldest, _)) = self.full.front()
             && oldest.is_done()?
         {
             self.full.pop_front();
         }
-        let end = if self.open.is_empty() { None } else { Some(Marker::at_end_of(stream)?) };
-        let page = std::mem::replace(&mut self.open, Vec::with_capacity(size));
-        self.full.extend(end.map(|end| (end, page)));
         Ok(())
     }
 

@@ -4,9 +4,11 @@
 //! one chunk on the host while the bus moves its other. All chunks go through the caller's own
 //! stream, so the order is that of a plain copy.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use cuew::*;
@@ -42,7 +44,7 @@ pub(crate) enum Host {
 impl Host {
     /// # Safety
     /// Both ends must have `bytes` bytes until the copy is over, and the host's be left alone. The
-    /// stream's context must be current.
+    /// stream must be entered to copy.
     #[inline]
     #[track_caller]
     pub unsafe fn queue(self, stream: &RawStream, device: CUdeviceptr, bytes: usize) -> Result<()> {
@@ -149,7 +151,8 @@ impl Staging {
             }
         }
         // SAFETY: the caller vouches for both ends, and the copy is over when this returns.
-        unsafe { host.queue(stream, device, bytes) }.and(stream.outlast())
+        unsafe { host.queue(stream, device, bytes) }.inspect_err(|_| _ = stream.finish())?;
+        stream.outlast()
     }
 
     /// `false` if nothing was copied, for want of threads or lanes.
@@ -158,8 +161,12 @@ impl Staging {
             let lanes = lock(&self.0);
             lanes.most().min(lanes.max_threads).min(job.bytes / LANE)
         };
-        let wanted = allowed.min(thread::available_parallelism().map_or(1, usize::from));
-        if wanted < MIN_LANES || !job.host.is_ordinary()? {
+        let wanted = allowed.min(cores());
+        if wanted < MIN_LANES {
+            return Ok(false);
+        }
+        let _current = job.stream.context.enter()?;
+        if !job.host.is_ordinary()? {
             return Ok(false);
         }
         // Else every thread would spin, and hold its lane, for as long as an earlier kernel runs.
@@ -191,6 +198,18 @@ impl Staging {
         all.busy += lanes.len();
         lanes
     }
+}
+
+/// Those that this thread may run on. To count them takes as long as to copy a megabyte, so a count
+/// serves for a while.
+fn cores() -> usize {
+    const SERVES: Duration = Duration::from_millis(100);
+    thread_local!(static LAST: Cell<Option<(Instant, usize)>> = const { Cell::new(None) });
+    let count = || (Instant::now(), thread::available_parallelism().map_or(1, usize::from));
+    let (when, cores) =
+        LAST.get().filter(|(when, _)| when.elapsed() < SERVES).unwrap_or_else(count);
+    LAST.set(Some((when, cores)));
+    cores
 }
 
 /// One copy. Only [`Staging::copy`] makes it, whose caller vouches for both ends.

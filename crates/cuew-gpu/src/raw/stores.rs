@@ -1,5 +1,6 @@
 //! The memory that is kept for a context, however often a program opens that.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::context::Context;
@@ -10,7 +11,7 @@ use crate::error::Result;
 use crate::sync::lock;
 
 /// Whoever holds it also holds the context.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Stores {
     pool: OnceLock<RawPool>,
     pub staging: Staging,
@@ -51,5 +52,13 @@ impl Stores {
 
     pub fn pool_if_made(&self) -> Option<&RawPool> {
         self.pool.get()
+    }
+}
+
+impl fmt::Debug for Stores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stores")
+            .field("pool", &self.pool.get().map(|it| it.handle))
+            .finish_non_exhaustive()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
@@ -14,10 +14,16 @@ use crate::error::{Result, call, is_fatal};
 /// Between questions, after a wait has failed.
 const PAUSE: Duration = Duration::from_micros(200);
 
+/// What every call answers when the driver has lost its GPU, or its way to that.
+const GONE: [CUresult; 3] =
+    [CUDA_ERROR_UNKNOWN, CUDA_ERROR_MPS_RPC_FAILURE, CUDA_ERROR_DEVICE_UNAVAILABLE];
+
 #[derive(Debug)]
 pub(crate) struct RawStream {
     pub handle: CUstream,
     pub context: Arc<Context>,
+    /// Unlike the handle, no later stream has it.
+    pub number: usize,
     owned: AtomicBool,
     /// Whether launching, allocating and freeing need the context to be current.
     needs_context: bool,
@@ -56,7 +62,13 @@ impl RawStream {
         let is_recent = cuew_init().is_ok_and(|driver| driver.version() >= Version::new(13, 0));
         let is_null = is_null(handle);
         let (owned, needs_context) = ((owned && !is_null).into(), is_null || !is_recent);
-        Self { handle, context: context.clone(), owned, needs_context }
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let number = COUNT.fetch_add(1, Relaxed);
+        Self { handle, context: context.clone(), number, owned, needs_context }
+    }
+
+    pub fn is_owned(&self) -> bool {
+        self.owned.load(Relaxed)
     }
 
     pub fn disown(&self) {
@@ -74,6 +86,14 @@ impl RawStream {
         if self.needs_context { self.context.enter() } else { Ok(Current::UNCHANGED) }
     }
 
+    /// Enters the context if a copy or a wait needs it. Where another context is current, these are
+    /// not relied on to ignore that.
+    #[inline]
+    #[track_caller]
+    pub fn enter_to_copy(&self) -> Result<Current> {
+        if self.needs_context { self.context.enter() } else { self.context.displace() }
+    }
+
     #[track_caller]
     pub fn is_capturing(&self) -> Result<bool> {
         let _current =
@@ -88,7 +108,7 @@ impl RawStream {
         }
     }
 
-    /// For this and the next two, the context must be current and the stream not captured.
+    /// For this and the next two, the stream must be entered to copy, and not captured.
     #[track_caller]
     pub fn synchronize(&self) -> Result<()> {
         let _relaxed = RelaxedCapture::begin();
@@ -100,22 +120,26 @@ impl RawStream {
     /// it uses has to be leaked.
     #[must_use]
     pub fn finish(&self) -> bool {
-        self.synchronize().is_ok() || self.finish_otherwise()
+        self.synchronize().is_ok() || self.finish_otherwise().is_ok()
     }
 
     /// Returns only once the queued work has stopped, with an error too: for memory that is only
-    /// borrowed, and so cannot be leaked.
+    /// borrowed, and so cannot be leaked. It keeps asking unless the GPU is gone.
     #[track_caller]
     pub fn outlast(&self) -> Result<()> {
         self.synchronize().inspect_err(|_| {
-            while !self.finish_otherwise() {
+            while self
+                .finish_otherwise()
+                .is_err_and(|codes| !codes.iter().all(|it| GONE.contains(it)))
+            {
                 thread::sleep(PAUSE);
             }
         })
     }
 
+    /// The error is what the two other ways to wait answered.
     #[cold]
-    fn finish_otherwise(&self) -> bool {
+    fn finish_otherwise(&self) -> Result<(), [CUresult; 2]> {
         let _relaxed = RelaxedCapture::begin();
         let queried = loop {
             // SAFETY: the stream is valid.
@@ -126,7 +150,7 @@ impl RawStream {
         };
         let has_stopped = |result| result == CUDA_SUCCESS || is_fatal(result);
         if has_stopped(queried) {
-            return true;
+            return Ok(());
         }
         // The last resort, since it spoils the captures of other streams.
         let waited = match self.context.enter() {
@@ -134,8 +158,7 @@ impl RawStream {
             Ok(_current) => unsafe { cuCtxSynchronize() },
             Err(error) => error.code().unwrap_or(CUDA_ERROR_INVALID_CONTEXT),
         };
-        // A driver that has lost its GPU answers so to everything.
-        has_stopped(waited) || [queried, waited] == [CUDA_ERROR_UNKNOWN; 2]
+        if has_stopped(waited) { Ok(()) } else { Err([queried, waited]) }
     }
 }
 

@@ -12,6 +12,7 @@ crate::with_each_call_failing!(
     a_graph_holds_fills_copies_writes_and_raw_calls,
     what_is_allocated_in_a_capture_is_sound_before_and_after_a_replay,
     a_graphs_memory_goes_after_its_last_replay_on_any_stream,
+    an_output_and_its_graph_are_dropped_in_either_order,
     a_second_stream_of_a_capture_allocates_and_copies_across,
     an_update_changes_later_replays_only,
     events_of_a_graph_tell_no_time,
@@ -89,6 +90,37 @@ fn a_graphs_memory_goes_after_its_last_replay_on_any_stream() -> Result<()> {
     unsafe { other.replay(&graph) }?;
     drop(graph);
     assert_eq!((stream.upload(&[9, 9])?.to_vec()?, x.to_vec()?), (vec![9, 9], vec![4, 4]));
+    Ok(())
+}
+
+fn an_output_and_its_graph_are_dropped_in_either_order() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let (other, pool) = (stream.device().stream()?, stream.device().pool()?);
+    let mut x = stream.upload(&[0_u32])?;
+    for graph_goes_first in [false, true] {
+        let (graph, mut output) = stream.capture_with(|| {
+            let mut output = stream.alloc_zeroed(1)?;
+            output.write_small(&[4 + u32::from(graph_goes_first)])?;
+            x.copy_from_device(&output).map(|()| output)
+        })?;
+        // Each leaves work behind on a stream of its own.
+        if graph_goes_first {
+            // SAFETY: `x` is alive.
+            unsafe { stream.replay(&graph) }?;
+            output.move_to(&other)?;
+            output.fill(0)?;
+            drop(graph);
+        } else {
+            output.move_to(&other)?;
+            output.fill(0)?;
+            stream.wait(&other.record()?)?;
+            drop(output);
+            // SAFETY: `x` is alive, and the graph has the rest.
+            unsafe { stream.replay(&graph) }?;
+        }
+        assert_eq!(x.to_vec()?, [4 + u32::from(graph_goes_first)]);
+    }
+    assert_eq!(pool.usage()?.used, 4);
     Ok(())
 }
 

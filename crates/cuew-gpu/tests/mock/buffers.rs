@@ -1,6 +1,6 @@
 //! Allocation, ranges and copies.
 
-use std::mem;
+use std::{mem, thread};
 
 use cuew_gpu::bytemuck::Zeroable;
 use cuew_gpu::{Device, ErrorKind::*, Grid, Pod, Result};
@@ -20,6 +20,8 @@ on_each_driver!(
     a_global_keeps_its_module,
     a_copy_between_devices_is_in_order_on_both,
     a_peers_kernel_reaches_what_is_shared,
+    two_buffers_of_a_global_do_not_race_with_a_copy_across,
+    an_error_keeps_no_device_and_a_buffer_prints_no_data,
 );
 
 fn ranges_copy_their_own_elements(_: &Installed) -> Result<()> {
@@ -169,6 +171,34 @@ fn a_peers_kernel_reaches_what_is_shared(machine: &Installed) -> Result<()> {
         };
         assert!(fail_each_call(machine, program) > 30);
     }
+    Ok(())
+}
+
+fn two_buffers_of_a_global_do_not_race_with_a_copy_across(_: &Installed) -> Result<()> {
+    let (stream, kernel) = open(0)?;
+    let table = || kernel.module().global::<u32>(&stream, "table");
+    let (read, mut written) = (table()?, table()?);
+    let mut copy = stream.device().stream()?.alloc_zeroed(3)?;
+    thread::scope(|scope| {
+        scope.spawn(|| (0..400).try_for_each(|_| written.zero()).unwrap());
+        (0..40).try_for_each(|_| copy.copy_across(&read))
+    })?;
+    copy.copy_across(&read)?;
+    assert_eq!(copy.to_vec()?, [0; 3]);
+    Ok(())
+}
+
+fn an_error_keeps_no_device_and_a_buffer_prints_no_data(machine: &Installed) -> Result<()> {
+    let mut x = open(0)?.0.alloc_zeroed::<u8>(9999)?;
+    x.write_small(&[123; 9999])?;
+    assert!(!format!("{x:?}").contains("123, 123"));
+
+    let before = machine.unreleased().len();
+    let other = Device::open(1)?;
+    let error = x.copy_from_pinned(other.alloc_pinned(1)?).unwrap_err();
+    drop(other);
+    assert_eq!(machine.unreleased().len(), before);
+    assert!(error.take_pinned::<u8>().is_none());
     Ok(())
 }
 

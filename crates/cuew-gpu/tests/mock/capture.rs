@@ -17,6 +17,7 @@ on_each_driver!(
     another_threads_work_is_refused,
     a_launch_beside_captures_runs_or_is_refused,
     a_stream_that_joined_keeps_its_globals_module,
+    a_borrowed_stream_may_end_before_the_capture_that_it_joined,
     a_lent_stream_is_not_captured_or_slowed,
     a_capture_by_other_code_is_respected,
     a_capture_ends_however_its_work_does,
@@ -212,6 +213,25 @@ fn a_module_is_leaked_rather_than_unloaded_under_other_codes_capture() -> Result
     owner.synchronize()?;
     assert_eq!(machine.misuses(), [""; 0]);
     assert!(machine.unreleased().iter().any(|call| call.name() == "cuModuleLoadDataEx"));
+    Ok(())
+}
+
+fn a_borrowed_stream_may_end_before_the_capture_that_it_joined(_: &Installed) -> Result<()> {
+    let (stream, _) = open(0)?;
+    let owner = stream.device().stream()?;
+    // SAFETY: it is dropped before its owner.
+    let side = unsafe { Stream::borrow_raw(stream.device(), owner.as_raw()) }?;
+    let (graph, x) = stream.capture_with(|| {
+        let mut x = stream.alloc_zeroed::<u32>(1)?;
+        side.wait(&stream.record()?)?;
+        let mut temporary = side.alloc_zeroed(1)?;
+        temporary.fill(3).and_then(|()| x.copy_across(&temporary))?;
+        drop((temporary, side, owner));
+        Ok::<_, cuew_gpu::Error>(x)
+    })?;
+    // SAFETY: the graph has all its memory.
+    unsafe { stream.replay(&graph) }?;
+    assert_eq!(x.to_vec()?, [3]);
     Ok(())
 }
 

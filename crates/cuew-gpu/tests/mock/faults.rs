@@ -100,7 +100,16 @@ fn a_copy_is_over_when_it_returns_though_the_ways_to_wait_fail(machine: &Install
         assert_fails(copy.join().unwrap(), ErrorKind::Driver, "cuStreamSynchronize");
     });
     assert_eq!(machine.unawaited().len(), 0);
-    Ok(())
+
+    // Unless the answers say that the GPU is gone.
+    for code in [CUDA_ERROR_UNKNOWN, cuew::CUDA_ERROR_NVLINK_UNCORRECTABLE] {
+        for name in ["cuStreamSynchronize", "cuStreamQuery", "cuCtxSynchronize"] {
+            machine.fail(name, code).unwrap();
+        }
+        assert_eq!(x.copy_to_host(&mut host).unwrap_err().code(), Some(code));
+        machine.stop_failing();
+    }
+    stream.synchronize()
 }
 
 fn any_order_of_drops_keeps_the_callers_context(machine: &Installed) -> Result<()> {
