@@ -123,20 +123,24 @@ impl<'a> Syntax<'a> {
 
     pub fn arguments(&self, path: &Value) -> Option<Vec<String>> {
         let argument = |arg| match variant(arg) {
-            ("lifetime", name) if name == "'_" => Some(self.elided.unwrap_or("'_").to_owned()),
-            ("lifetime", name) => Some(text(name).to_owned()),
+            ("lifetime", name) => Some(self.lifetime(name)),
             ("const", constant) => Some(text(&constant["expr"]).to_owned()),
             (_, ty) => self.ty(ty),
         };
         list(&path["args"]["angle_bracketed"]["args"]).iter().map(argument).collect()
     }
 
+    fn lifetime(&self, name: &Value) -> String {
+        self.elided.filter(|_| name == "'_").unwrap_or(text(name)).to_owned()
+    }
+
     fn bounds(&self, bounds: &Value) -> Option<String> {
         let bound = |bound| match variant(bound) {
-            ("outlives", lifetime) if lifetime == "'_" => {
-                self.elided.or(Some("'_")).map(Into::into)
+            ("outlives", lifetime) => Some(self.lifetime(lifetime)),
+            ("use", captured) => {
+                let names = list(captured).iter().map(|it| self.lifetime(variant(it).1));
+                Some(format!("use<{}>", Vec::from_iter(names).join(", ")))
             }
-            ("outlives", lifetime) => Some(text(lifetime).to_owned()),
             ("trait_bound", it) if list(&it["generic_params"]).is_empty() => {
                 let maybe = if it["modifier"] == "maybe" { "?" } else { "" };
                 Some(format!("{maybe}{}", self.path(&it["trait"], &[])?))
