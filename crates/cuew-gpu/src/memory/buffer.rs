@@ -7,7 +7,7 @@ use cuew::{CUdeviceptr, CUipcMemHandle};
 
 use super::span::Span;
 use crate::error::{Placed, Result, call, refuse};
-use crate::queue::{Capture, Work};
+use crate::queue::Work;
 use crate::raw::allocation::{Allocation, Source, size_in_bytes};
 use crate::raw::marker::Marker;
 use crate::stream::Stream;
@@ -84,16 +84,25 @@ impl Stream {
         if bytes == 0 {
             return Ok(Buffer::new(self, 0, len, None));
         }
-        let admitted = self.0.admit(work, "allocate")?;
-        let (address, allocation) = match &admitted.capture {
-            None => Allocation::new(&self.0.raw, &self.device().stores, source, bytes),
-            Some(capture) => self.allocate_in(capture, bytes),
-        }?;
+        let pool = self.device().stores.pool_if_made().filter(|_| source == Source::Pool);
+        let (address, allocation) = match pool.and_then(|it| Some((it, self.0.take_short_way()?))) {
+            Some((pool, _lane)) => Allocation::from_pool(pool, &self.0.raw, bytes)?,
+            None => self.allocate_with_care(bytes, source, work)?,
+        };
         Ok(Buffer::new(self, address, len, Some(allocation)))
     }
 
     #[track_caller]
-    fn allocate_in(&self, capture: &Capture, bytes: usize) -> Result<(CUdeviceptr, Allocation)> {
+    fn allocate_with_care(
+        &self,
+        bytes: usize,
+        source: Source,
+        work: Work,
+    ) -> Result<(CUdeviceptr, Allocation)> {
+        let admitted = self.0.admit(work, "allocate")?;
+        let Some(capture) = &admitted.capture else {
+            return Allocation::new(&self.0.raw, &self.device().stores, source, bytes);
+        };
         if !capture.is_at_home_on(&self.0) {
             refuse!(Capturing, "cannot allocate while captured from another device: do it before");
         }

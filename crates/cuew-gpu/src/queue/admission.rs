@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, ThreadId};
 use std::{fmt, mem};
 
-use super::gate::{Closed, Gate, Pass};
+use super::gate::{Closed, Gate, Lane, Pass};
 use crate::device::Device;
 use crate::error::{Result, refuse};
 use crate::raw::allocation::Allocation;
@@ -208,41 +208,45 @@ impl Queue {
         *lock(&self.seat) = seat;
     }
 
+    /// The short way of most allocations and frees: no context to enter, and no capture to be on.
+    #[inline]
+    pub fn take_short_way(&self) -> Option<Lane<'_>> {
+        // Only the second look is sure, but the first spares the other ways the cost of the lane.
+        let is_unwatched = || self.watch.load(Relaxed) == 0;
+        if self.raw.needs_context || !is_unwatched() {
+            return None;
+        }
+        self.gate.take_lane().filter(|_| is_unwatched())
+    }
+
     /// Frees memory after the work queued so far, or after the capture if there is one.
     #[inline]
     pub fn release(&self, allocation: Allocation) {
+        match allocation {
+            Allocation::Pooled(address) => match self.take_short_way() {
+                Some(_lane) => Allocation::Pooled(address).free(&self.raw),
+                None => self.release_with_care(Allocation::Pooled(address)),
+            },
+            other => self.release_with_care(other),
+        }
+    }
+
+    fn release_with_care(&self, allocation: Allocation) {
         let _current = self.raw.enter_to_queue();
         let _pass = self.gate.pass(matches!(allocation, Allocation::Pooled(_)));
-        match self.watch.load(Relaxed) {
-            0 => self.free(allocation),
-            _ => self.release_watched(allocation),
-        }
-    }
-
-    fn release_watched(&self, allocation: Allocation) {
         if let Some(Seat { capture, .. }) = self.seat() {
             let older = lock(&capture.scratch).take_back(&self.raw, allocation);
-            lock(&self.parked).extend(older);
-        } else if self.is_captured_by_others().unwrap_or_else(|error| !error.is_context_lost()) {
-            lock(&self.parked).push(allocation);
-        } else {
-            // A stream that other code knows is likely to have that code's captures beside it.
-            let _relaxed = RelaxedCapture::begin();
-            self.free(allocation);
+            return lock(&self.parked).extend(older);
         }
-    }
-
-    #[inline]
-    fn free(&self, allocation: Allocation) {
-        let rest = match allocation {
-            // That spares a wait.
-            Allocation::Host(bytes) => {
-                lock(&self.outbox).retire(&self.raw, bytes).map(Allocation::Host)
-            }
-            other => Some(other),
-        };
-        if let Some(allocation) = rest {
-            allocation.free(&self.raw);
+        if self.is_captured_by_others().unwrap_or_else(|error| !error.is_context_lost()) {
+            return lock(&self.parked).push(allocation);
+        }
+        // A stream that other code knows is likely to have that code's captures beside it.
+        let _relaxed = self.is_exposed().then(RelaxedCapture::begin);
+        let Allocation::Host(bytes) = allocation else { return allocation.free(&self.raw) };
+        // That spares a wait.
+        if let Some(bytes) = lock(&self.outbox).retire(&self.raw, bytes) {
+            Allocation::Host(bytes).free(&self.raw);
         }
     }
 

@@ -50,7 +50,7 @@ impl Gate {
     }
 
     #[inline]
-    fn take_lane(&self) -> Option<Lane<'_>> {
+    pub fn take_lane(&self) -> Option<Lane<'_>> {
         let taken = self.lane_is_taken.compare_exchange(false, true, Acquire, Relaxed);
         taken.ok().map(|_| Lane(&self.lane_is_taken))
     }

@@ -8,9 +8,10 @@ use cuew::*;
 use super::claim::Claim;
 use super::context::RelaxedCapture;
 use super::marker::Marker;
+use super::pool::RawPool;
 use super::stores::Stores;
 use super::stream::RawStream;
-use crate::error::{Result, call, refuse};
+use crate::error::{Error, Result, call, refuse};
 use crate::sync::lock;
 
 /// Memory that queued work may use, and so has to be given to [`free`](Self::free).
@@ -48,7 +49,6 @@ pub(crate) enum Source {
 
 impl Allocation {
     /// `bytes` must not be 0, which the driver refuses, nor the stream be captured.
-    #[inline]
     #[track_caller]
     pub fn new(
         stream: &RawStream,
@@ -56,14 +56,23 @@ impl Allocation {
         source: Source,
         bytes: usize,
     ) -> Result<(CUdeviceptr, Self)> {
-        let made = if source == Source::Pool && stream.context.has_pools {
-            let _current = stream.enter_to_queue()?;
-            let address = stores.pool(&stream.context)?.allocate(stream, bytes);
-            address.map(|address| (address, Self::Pooled(address)))
-        } else {
-            Self::unpooled(stream, source, bytes)
-        };
-        made.map_err(|error| error.during(format_args!("allocating {bytes} bytes")))
+        if source != Source::Pool || !stream.context.has_pools {
+            return Self::unpooled(stream, source, bytes).map_err(|error| allocating(error, bytes));
+        }
+        let _current = stream.enter_to_queue()?;
+        Self::from_pool(stores.pool(&stream.context)?, stream, bytes)
+    }
+
+    /// The stream must be entered to queue too.
+    #[inline]
+    #[track_caller]
+    pub fn from_pool(
+        pool: &RawPool,
+        stream: &RawStream,
+        bytes: usize,
+    ) -> Result<(CUdeviceptr, Self)> {
+        let address = pool.allocate(stream, bytes).map_err(|error| allocating(error, bytes))?;
+        Ok((address, Self::Pooled(address)))
     }
 
     #[track_caller]
@@ -157,6 +166,11 @@ impl Block {
                 .for_each(|it| it.free(stream));
         });
     }
+}
+
+#[cold]
+fn allocating(error: Error, bytes: usize) -> Error {
+    error.during(format_args!("allocating {bytes} bytes"))
 }
 
 /// The size of `len` elements, if one object can have it.

@@ -149,7 +149,6 @@ pub(crate) fn mark_optional() {
         cuMemPoolSetAccess,
         cuMemPoolTrimTo,
         cuMemAllocFromPoolAsync,
-        cuMemAllocAsync,
         cuMemFreeAsync,
     );
 }

@@ -50,6 +50,7 @@ impl Stores {
         Ok(self.pool.get_or_init(|| new))
     }
 
+    #[inline]
     pub fn pool_if_made(&self) -> Option<&RawPool> {
         self.pool.get()
     }

@@ -26,7 +26,7 @@ pub(crate) struct RawStream {
     pub number: usize,
     owned: AtomicBool,
     /// Whether launching, allocating and freeing need the context to be current.
-    needs_context: bool,
+    pub needs_context: bool,
 }
 
 // SAFETY: the driver lets any number of threads use a stream. The per-thread handle is refused.
