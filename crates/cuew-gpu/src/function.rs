@@ -10,6 +10,8 @@ use crate::module::Module;
 pub struct Function {
     raw: CUfunction,
     module: Module,
+    /// The module's, at hand for each launch.
+    pub(crate) context: CUcontext,
     name: Box<str>,
     parameter_sizes: Option<Box<[usize]>>,
 }
@@ -33,7 +35,8 @@ impl Function {
     /// The module's context must be current. `count` is that of its parameters, if the image tells.
     #[track_caller]
     fn new(module: Module, raw: CUfunction, name: &str, count: Option<usize>) -> Result<Self> {
-        let mut function = Self { raw, module, name: name.into(), parameter_sizes: None };
+        let context = module.device().as_raw();
+        let mut function = Self { raw, module, context, name: name.into(), parameter_sizes: None };
         needs::optional!(cuFuncGetParamInfo, cuFuncGetParamCount);
         if cuew_init()?.has_export("cuFuncGetParamInfo") {
             function.parameter_sizes = Some(function.ask_parameter_sizes(count)?);

@@ -86,6 +86,17 @@ impl Grid {
         Self { is_programmatic: true, ..self }
     }
 
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self.blocks, [0, _, _] | [_, 0, _] | [_, _, 0])
+    }
+
+    /// Whether it has blocks, and asks for nothing special.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        !(self.is_empty() || self.cluster.is_some() || self.is_cooperative || self.is_programmatic)
+    }
+
     /// The blocks along x, y and z.
     #[inline]
     pub fn blocks(&self) -> [u32; 3] {

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use cuew::*;
 
 use crate::args::all::{Args, Described};
-use crate::error::{Placed, Result, call, refuse};
+use crate::error::{Error, Placed, Result, call, refuse};
 use crate::features::{CLUSTERS, COOPERATIVE, PROGRAMMATIC, PROGRAMMATIC_IN_GRAPH};
 use crate::function::Function;
 use crate::grid::Grid;
@@ -33,18 +33,39 @@ impl Stream {
     #[track_caller]
     pub unsafe fn launch(&self, function: &Function, grid: Grid, args: impl Args) -> Result<()> {
         args.with(|described, values| {
-            self.check(function, described)?;
+            // The driver only reads them.
+            let values =
+                if values.is_empty() { null_mut() } else { values.as_ptr().cast_mut().cast() };
+            let is_usual = grid.is_plain() && self.fits(function, described);
             // SAFETY: `args` outlives its values' use, and the caller vouches for the rest.
-            unsafe { self.queue_kernel(function, grid, values) }
+            unsafe {
+                match is_usual.then(|| self.0.take_short_way(Work::Launch)).flatten() {
+                    Some(_lane) => self
+                        .queue_plain(function.as_raw(), &grid, values)
+                        .map_err(|error| launching(error, function, &grid)),
+                    None => self.launch_with_care(function, &grid, described, values),
+                }
+            }
         })
         .here()
     }
 
+    /// Whether [`check`](Self::check) would pass. It is short, as it has nothing to explain.
     #[inline]
+    fn fits(&self, function: &Function, args: &[Described]) -> bool {
+        let context = self.0.raw.context.raw;
+        function.context == context
+            && args.iter().all(|arg| arg.context == context || arg.context.is_null())
+            && function.parameter_sizes().is_none_or(|sizes| {
+                sizes.len() == args.len()
+                    && sizes.iter().zip(args).all(|(size, arg)| *size == arg.size)
+            })
+    }
+
     fn check(&self, function: &Function, args: &[Described]) -> Result<()> {
         let context = self.0.raw.context.raw;
         let name = || function.name();
-        if function.module().device().as_raw() != context {
+        if function.context != context {
             refuse!(WrongOwner, "kernel `{}` is loaded on another device or context", name());
         }
         let sizes = function.parameter_sizes();
@@ -71,43 +92,46 @@ impl Stream {
 
     /// # Safety
     /// As for [`launch`](Self::launch), with a pointer to each argument.
-    #[inline]
-    unsafe fn queue_kernel(
+    unsafe fn launch_with_care(
         &self,
         function: &Function,
-        grid: Grid,
-        values: &[*const c_void],
+        grid: &Grid,
+        args: &[Described],
+        values: *mut *mut c_void,
     ) -> Result<()> {
-        let ([gx, gy, gz], [x, y, z]) = (grid.blocks(), grid.threads());
-        if gx == 0 || gy == 0 || gz == 0 {
+        self.check(function, args)?;
+        if grid.is_empty() {
             return Ok(());
         }
-        let (kernel, shared, stream) = (function.as_raw(), grid.shared_bytes, self.0.raw.handle);
-        // The driver only reads them.
-        let values = if values.is_empty() { null_mut() } else { values.as_ptr().cast_mut().cast() };
         let _current = self.0.raw.enter_to_queue()?;
         let admitted = self.0.admit(Work::Launch, "launch a kernel")?;
-        // SAFETY: the handles are valid, and the caller vouches for the rest.
+        // SAFETY: the caller vouches for it.
         unsafe {
-            if grid.cluster.is_some() || grid.is_cooperative || grid.is_programmatic {
-                self.queue_special(kernel, grid, values, admitted.capture.is_some())
-            } else {
-                call!(cuLaunchKernel(
-                    kernel,
-                    gx,
-                    gy,
-                    gz,
-                    x,
-                    y,
-                    z,
-                    shared,
-                    stream,
-                    values,
-                    null_mut()
-                ))
+            match grid.is_plain() {
+                true => self.queue_plain(function.as_raw(), grid, values),
+                false => {
+                    self.queue_special(function.as_raw(), grid, values, admitted.capture.is_some())
+                }
             }
         }
-        .map_err(|error| error.during(format_args!("launching `{}` on {grid:?}", function.name())))
+        .map_err(|error| launching(error, function, grid))
+    }
+
+    /// # Safety
+    /// As for `cuLaunchKernel`.
+    #[inline]
+    unsafe fn queue_plain(
+        &self,
+        kernel: CUfunction,
+        grid: &Grid,
+        values: *mut *mut c_void,
+    ) -> Result<()> {
+        let ([gx, gy, gz], [x, y, z]) = (grid.blocks(), grid.threads());
+        let (bytes, stream) = (grid.shared_bytes, self.0.raw.handle);
+        // SAFETY: the caller vouches for it.
+        unsafe {
+            call!(cuLaunchKernel(kernel, gx, gy, gz, x, y, z, bytes, stream, values, null_mut()))
+        }
     }
 
     /// # Safety
@@ -115,7 +139,7 @@ impl Stream {
     unsafe fn queue_special(
         &self,
         kernel: CUfunction,
-        grid: Grid,
+        grid: &Grid,
         values: *mut *mut c_void,
         is_captured: bool,
     ) -> Result<()> {
@@ -169,4 +193,9 @@ impl Stream {
         // SAFETY: the attributes outlive the call, and the caller vouches for the rest.
         unsafe { call!(cuLaunchKernelEx(&config, kernel, values, null_mut())) }
     }
+}
+
+#[cold]
+fn launching(error: Error, function: &Function, grid: &Grid) -> Error {
+    error.during(format_args!("launching `{}` on {grid:?}", function.name()))
 }

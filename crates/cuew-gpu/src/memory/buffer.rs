@@ -85,10 +85,11 @@ impl Stream {
             return Ok(Buffer::new(self, 0, len, None));
         }
         let pool = self.device().stores.pool_if_made().filter(|_| source == Source::Pool);
-        let (address, allocation) = match pool.and_then(|it| Some((it, self.0.take_short_way()?))) {
-            Some((pool, _lane)) => Allocation::from_pool(pool, &self.0.raw, bytes)?,
-            None => self.allocate_with_care(bytes, source, work)?,
-        };
+        let (address, allocation) =
+            match pool.and_then(|it| Some((it, self.0.take_short_way(work)?))) {
+                Some((pool, _lane)) => Allocation::from_pool(pool, &self.0.raw, bytes)?,
+                None => self.allocate_with_care(bytes, source, work)?,
+            };
         Ok(Buffer::new(self, address, len, Some(allocation)))
     }
 

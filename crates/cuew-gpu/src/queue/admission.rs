@@ -128,12 +128,15 @@ impl Queue {
     #[track_caller]
     pub fn admit(&self, work: Work, action: &str) -> Result<Admitted<'_>> {
         let pass = self.gate.pass(work != Work::Immediate);
-        let harmless = if work == Work::Launch { EXPOSED } else { 0 };
-        let capture = match self.watch.load(Relaxed) & !harmless {
-            0 => None,
-            _ => self.capture_for(work, action)?,
-        };
+        let capture =
+            if self.is_unwatched_for(work) { None } else { self.capture_for(work, action)? };
         Ok(Admitted { _pass: pass, capture })
+    }
+
+    #[inline]
+    fn is_unwatched_for(&self, work: Work) -> bool {
+        let harmless = if work == Work::Launch { EXPOSED } else { 0 };
+        self.watch.load(Relaxed) & !harmless == 0
     }
 
     /// The gate must be passed or closed.
@@ -208,11 +211,11 @@ impl Queue {
         *lock(&self.seat) = seat;
     }
 
-    /// The short way of most allocations and frees: no context to enter, and no capture to be on.
+    /// The short way of most work: no context to enter, and no capture to ask about.
     #[inline]
-    pub fn take_short_way(&self) -> Option<Lane<'_>> {
+    pub fn take_short_way(&self, work: Work) -> Option<Lane<'_>> {
         // Only the second look is sure, but the first spares the other ways the cost of the lane.
-        let is_unwatched = || self.watch.load(Relaxed) == 0;
+        let is_unwatched = || self.is_unwatched_for(work);
         if self.raw.needs_context || !is_unwatched() {
             return None;
         }
@@ -223,7 +226,7 @@ impl Queue {
     #[inline]
     pub fn release(&self, allocation: Allocation) {
         match allocation {
-            Allocation::Pooled(address) => match self.take_short_way() {
+            Allocation::Pooled(address) => match self.take_short_way(Work::Recordable) {
                 Some(_lane) => Allocation::Pooled(address).free(&self.raw),
                 None => self.release_with_care(Allocation::Pooled(address)),
             },
