@@ -52,7 +52,10 @@ macro_rules! reading_methods {
 
         /// The elements in runs of `len`, of which the last may be shorter. 0 is an error.
         #[track_caller]
-        pub fn chunks(&self, len: usize) -> Result<impl ExactSizeIterator<Item = View<$lifetime, T>> + use<$lifetime, T>> {
+        pub fn chunks(
+            &self,
+            len: usize,
+        ) -> Result<impl ExactSizeIterator<Item = View<$lifetime, T>> + use<$lifetime, T>> {
             Ok(self.span().chunks(len)?.map(View))
         }
 

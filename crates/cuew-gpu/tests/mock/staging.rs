@@ -1,16 +1,15 @@
 //! When large copies go through pinned chunks, how much they pin, and how they fail.
 
-use std::cell::RefCell;
 use std::thread;
 
 use cuew::*;
 use cuew_gpu::{Buffer, Device, Result};
-use cuew_mock::{Call, Installed};
+use cuew_mock::Installed;
 use fake_driver::this_program;
 
-use crate::either::rig::pattern;
+use crate::either::rig::{assert_placed, pattern};
 use crate::machine;
-use crate::rig::{fail_each_call, run};
+use crate::rig::run;
 
 const MIB: usize = 1 << 20;
 
@@ -76,20 +75,42 @@ fn with_no_pinned_memory_the_plain_copy_serves() {
 #[test]
 fn a_failure_at_any_call_leaves_no_transfer_running() {
     let (source, zeros) = (pattern(16 * MIB), vec![0; 16 * MIB]);
-    let back = RefCell::new(zeros.clone());
     run(machine(), |machine| {
-        let reported = fail_each_call(machine, || {
-            let (stream, mut back) = (Device::open(0)?.stream()?, back.borrow_mut());
-            // SAFETY: it is read only after it was written.
-            let mut x = unsafe { stream.alloc_uninit(16 * MIB) }?;
-            stream.device().limit_copy_threads(2);
-            back.copy_from_slice(&zeros);
-            let outcome = x.copy_from_host(&source).and_then(|()| x.copy_to_host(&mut back));
-            let is_copy = |call: &Call| call.name().starts_with("cuMemcpy");
-            assert!(!machine.unawaited().iter().any(is_copy));
-            outcome.inspect(|()| assert!(*back == source))
-        });
-        assert!(reported > if_staged(60, 10), "{reported}");
+        let (mut x, mut host) = (buffer(16 * MIB)?, zeros.clone());
+        let device = Device::open(0)?;
+        device.limit_copy_threads(2);
+        for is_upload in [true, false] {
+            let mut reported = 0;
+            for nth in 1.. {
+                machine.fail_call(nth, CUDA_ERROR_UNKNOWN).unwrap();
+                let outcome =
+                    if is_upload { x.copy_from_host(&source) } else { x.copy_to_host(&mut host) };
+                let is_last = machine.stop_failing();
+                assert!(
+                    machine.unawaited().iter().all(|call| !call.name().starts_with("cuMemcpy"))
+                );
+                match outcome {
+                    Err(error) => {
+                        assert_placed(&error);
+                        reported += 1;
+                    }
+                    Ok(()) if is_upload => {}
+                    Ok(()) => {
+                        assert!(host == source, "after failing call {nth}");
+                        host.copy_from_slice(&zeros);
+                    }
+                }
+                // The first calls are those that pin the chunks.
+                if is_upload && nth < 40 {
+                    device.limit_copy_memory(0);
+                    device.limit_copy_memory(usize::MAX);
+                }
+                if is_last {
+                    break;
+                }
+            }
+            assert!(reported > if_staged(20, 1), "{reported}");
+        }
         Ok(())
     });
 }

@@ -49,10 +49,12 @@ struct Request {
 /// The row of a form that takes its shape as numbers.
 macro_rules! form {
     ($name:ident, $is_cooperative:literal $(, $extra:ident)?) => {
-        row!($name, |state: &mut State, function, gx, gy, gz, x, y, z, shared_bytes, stream, arguments $(, $extra)?| {
+        row!($name, |state: &mut State, function, gx, gy, gz, x, y, z, bytes, stream, arguments
+                     $(, $extra)?| {
             $(without($extra)?;)?
-            let shape = Shape { blocks: [gx, gy, gz], threads: [x, y, z], cluster: [1; 3], shared_bytes };
-            launch(state, Request { function, shape, is_cooperative: $is_cooperative, stream }, arguments)
+            let (blocks, threads, is_cooperative) = ([gx, gy, gz], [x, y, z], $is_cooperative);
+            let shape = Shape { blocks, threads, cluster: [1; 3], shared_bytes: bytes };
+            launch(state, Request { function, shape, is_cooperative, stream }, arguments)
         })
     };
 }
