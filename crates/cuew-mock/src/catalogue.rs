@@ -42,12 +42,8 @@ const LIBRARIES: [(&str, Table); 2] =
 
 fn add<A: Api, S: Status>(exports: &mut HashMap<&'static str, Export>, rows: &[&[Row]]) {
     let rows: HashMap<_, _> = rows.iter().copied().flatten().map(|row| (row.name, row)).collect();
-    let by_export =
-        A::functions().iter().filter_map(|it| Some((it.export(), *rows.get(it.name())?)));
-    let rows: HashMap<_, _> = by_export.collect();
+    let mut twins = Vec::new();
     for binding in A::functions() {
-        let shared = ["_ptsz", "_ptds"].iter().find_map(|end| binding.export().strip_suffix(end));
-        let row = rows.get(shared.unwrap_or(binding.export()));
         let export = exports.entry(binding.export()).or_insert_with(|| Export {
             library: A::NAME,
             since: binding.since(),
@@ -58,15 +54,19 @@ fn add<A: Api, S: Status>(exports: &mut HashMap<&'static str, Export>, rows: &[&
             },
             address: lacks_model::<S> as *const c_void,
         });
-        if let Some(&&Row { name, address, needs, releases }) = row {
+        if let Some(&&Row { name, address, needs, releases }) = rows.get(binding.name()) {
             let needs = if A::NAME == Driver::NAME { needs } else { Needs::Nothing };
-            export.function = Function {
-                name: plain(name),
-                is_per_thread: shared.is_some(),
-                needs,
-                releases,
-                ..export.function
-            };
+            export.function = Function { name: plain(name), needs, releases, ..export.function };
+            export.address = address;
+        }
+        let name = binding.export();
+        twins.extend(name.strip_suffix("_ptsz").or(name.strip_suffix("_ptds")).zip(Some(name)));
+    }
+    // A per-thread export has the model of the one that it is named for.
+    for (shared, twin) in twins {
+        let model = exports.get(shared).map(|it| (it.function, it.address));
+        if let (Some((function, address)), Some(export)) = (model, exports.get_mut(twin)) {
+            export.function = Function { export: twin, is_per_thread: true, ..function };
             export.address = address;
         }
     }
