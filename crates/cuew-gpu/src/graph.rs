@@ -128,7 +128,14 @@ impl Graph {
     /// faster than a new one. Otherwise it becomes a new one, with another [handle](Self::as_raw).
     /// If `work` fails, the graph stays as it was.
     #[track_caller]
-    pub fn update<T, E: From<Error>>(
+    pub fn update(&mut self, stream: &Stream, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.update_with(stream, work)
+    }
+
+    /// As [`update`](Self::update), for work like that of [`Stream::capture_with`]. It gives the new
+    /// work's value: read its outputs from now on, as no later replay writes the earlier ones.
+    #[track_caller]
+    pub fn update_with<T, E: From<Error>>(
         &mut self,
         stream: &Stream,
         work: impl FnOnce() -> Result<T, E>,

@@ -65,7 +65,8 @@ impl Stream {
     ///
     /// # Safety
     /// It must be a stream of `device`'s context, and stay valid until this value, its clones and
-    /// its buffers are dropped, and any [`Graph`](crate::Graph) that keeps it.
+    /// its buffers are dropped, and any [`Graph`](crate::Graph) that keeps it, and until any
+    /// [`capture`](Self::capture) that it joined has returned.
     /// Other code may capture it, but must not begin to during a call or a drop of one of those.
     /// Another `Stream` with the same handle is other code.
     #[track_caller]

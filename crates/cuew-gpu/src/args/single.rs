@@ -15,7 +15,8 @@ use crate::memory::view::{View, ViewMut};
 /// An argument of a kernel: a [`Pod`] value, a reference to a [`Buffer`] or a [`Shared`], a view or a
 /// reference to one, [`Nullable`], [`Raw`], or what implements [`AsArg`]. Memory is passed as its address.
 #[diagnostic::on_unimplemented(
-    note = "pass a `Pod` value, `&buffer`, `&mut buffer` or a view; wrap anything else in `Raw`"
+    note = "pass a `Pod` value and not a reference to it, or `&buffer`, `&mut buffer` or a view",
+    note = "wrap any other `Copy` value in `Raw`, or implement `AsArg` for a type of your own"
 )]
 pub trait Arg: AsArg {}
 
@@ -39,9 +40,16 @@ impl<A: AsArg> Arg for A {}
 ///         Value::memory(&self.data)
 ///     }
 /// }
+///
+/// impl AsArg for &mut Tensor {
+///     fn as_arg(&self) -> Value<'_> {
+///         Value::memory(&self.data)
+///     }
+/// }
 /// ```
 #[diagnostic::on_unimplemented(
-    note = "pass a `Pod` value, `&buffer`, `&mut buffer` or a view; wrap anything else in `Raw`"
+    note = "pass a `Pod` value and not a reference to it, or `&buffer`, `&mut buffer` or a view",
+    note = "wrap any other `Copy` value in `Raw`, or implement `AsArg` for a type of your own"
 )]
 pub trait AsArg {
     /// What the kernel gets: [`Value::memory`], or the `as_arg` of a field.

@@ -100,7 +100,11 @@ impl Stream {
         source: Source,
         work: Work,
     ) -> Result<(CUdeviceptr, Allocation)> {
-        let admitted = self.0.admit(work, "allocate")?;
+        let action = match work {
+            Work::Immediate => "allocate, but by alloc_zeroed or alloc_uninit,",
+            _ => "allocate",
+        };
+        let admitted = self.0.admit(work, action)?;
         let Some(capture) = &admitted.capture else {
             return Allocation::new(&self.0.raw, &self.device().stores, source, bytes);
         };

@@ -16,7 +16,8 @@ use crate::error::{Result, call};
 #[derive(Default)]
 pub(crate) struct Scratch {
     aside: Option<RawStream>,
-    blocks: BTreeMap<CUdeviceptr, Arc<Block>>,
+    /// By [`identity`].
+    blocks: BTreeMap<usize, Arc<Block>>,
     /// The blocks of dropped buffers, by their stream's number. Later work of that stream may have
     /// them, as the graph keeps its order.
     spare: BTreeMap<usize, Vec<Arc<Block>>>,
@@ -63,14 +64,14 @@ impl Scratch {
             return Err(error);
         }
         let block = Arc::new(Block::new(address, bytes, allocation));
-        self.blocks.insert(address, block.clone());
+        self.blocks.insert(identity(&block), block.clone());
         Ok(block)
     }
 
     /// Keeps a dropped buffer's memory if it came from here, and else returns it.
     pub fn take_back(&mut self, stream: &RawStream, allocation: Allocation) -> Option<Allocation> {
         match allocation {
-            Allocation::Joint(block) if self.blocks.contains_key(&block.address) => {
+            Allocation::Joint(block) if self.blocks.contains_key(&identity(&block)) => {
                 self.spare.entry(stream.number).or_default().push(block);
                 None
             }
@@ -90,4 +91,9 @@ impl Scratch {
     pub fn into_allocations(self) -> Vec<Allocation> {
         self.blocks.into_values().map(Allocation::Joint).chain(self.sources).collect()
     }
+}
+
+/// Not its address on the device, which a block that was given away and freed shares with a later one.
+fn identity(block: &Arc<Block>) -> usize {
+    Arc::as_ptr(block).addr()
 }

@@ -14,6 +14,7 @@ crate::with_each_call_failing!(
     a_graphs_memory_goes_after_its_last_replay_on_any_stream,
     an_output_and_its_graph_are_dropped_in_either_order,
     a_second_stream_of_a_capture_allocates_and_copies_across,
+    a_block_that_was_given_away_is_not_taken_for_a_later_one,
     an_update_changes_later_replays_only,
     events_of_a_graph_tell_no_time,
 );
@@ -145,6 +146,22 @@ fn a_second_stream_of_a_capture_allocates_and_copies_across() -> Result<()> {
     Ok(())
 }
 
+/// A real pool gives the later block the address of the first.
+fn a_block_that_was_given_away_is_not_taken_for_a_later_one() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let (old, output) = stream.capture_with(|| stream.alloc_zeroed::<u32>(64))?;
+    // SAFETY: the memory is ours to free, and `old` is never replayed.
+    drop(unsafe { Buffer::<u32>::from_raw(&stream, output.into_raw(), 64) });
+    stream.synchronize()?;
+    let (_graph, (first, second)) = stream.capture_with(|| {
+        let first = stream.alloc_zeroed::<u32>(64)?;
+        drop(old);
+        Ok::<_, Error>((first, stream.alloc_zeroed::<u32>(64)?))
+    })?;
+    assert_ne!(first.as_raw(), second.as_raw());
+    Ok(())
+}
+
 fn an_update_changes_later_replays_only() -> Result<()> {
     let (stream, kernel) = open("add")?;
     let (mut x, mut y) = (stream.upload(&[0_u32])?, stream.upload(&[0_u32])?);
@@ -157,7 +174,7 @@ fn an_update_changes_later_replays_only() -> Result<()> {
     let handle = graph.as_raw();
     // SAFETY: the buffers and the kernel are alive.
     unsafe { stream.replay(&graph) }?;
-    assert_eq!(graph.update(&stream, || work(&mut y, 2))?, 2);
+    assert_eq!(graph.update_with(&stream, || work(&mut y, 2))?, 2);
     assert_eq!(graph.as_raw(), handle, "it was changed in place");
     let failing = || work(&mut y, 3).and_then(|_| stream.synchronize());
     refused(graph.update(&stream, failing), Capturing, "synchronize")?;

@@ -4,7 +4,7 @@ use std::thread;
 
 use cuew::*;
 use cuew_gpu::{Buffer, Device, Result};
-use cuew_mock::Installed;
+use cuew_mock::{Call, Installed};
 use fake_driver::this_program;
 
 use crate::either::rig::{assert_placed, pattern};
@@ -72,6 +72,8 @@ fn with_no_pinned_memory_the_plain_copy_serves() {
     });
 }
 
+/// Which call is the nth depends on how the two threads take turns, so each outcome is judged by the
+/// call that failed.
 #[test]
 fn a_failure_at_any_call_leaves_no_transfer_running() {
     let (source, zeros) = (pattern(16 * MIB), vec![0; 16 * MIB]);
@@ -82,6 +84,7 @@ fn a_failure_at_any_call_leaves_no_transfer_running() {
         for is_upload in [true, false] {
             let mut reported = 0;
             for nth in 1.. {
+                let before = machine.calls().len();
                 machine.fail_call(nth, CUDA_ERROR_UNKNOWN).unwrap();
                 let outcome =
                     if is_upload { x.copy_from_host(&source) } else { x.copy_to_host(&mut host) };
@@ -89,11 +92,16 @@ fn a_failure_at_any_call_leaves_no_transfer_running() {
                 assert!(
                     machine.unawaited().iter().all(|call| !call.name().starts_with("cuMemcpy"))
                 );
+                let failed = machine.calls().get(before + nth - 1).map_or("", Call::name);
+                let is_vital = ["cuMemcpy", "cuEventRecord", "cuEventSynchronize"]
+                    .iter()
+                    .any(|name| failed.starts_with(name));
                 match outcome {
                     Err(error) => {
                         assert_placed(&error);
                         reported += 1;
                     }
+                    Ok(()) if is_vital => panic!("the failure of {failed} was not reported"),
                     Ok(()) if is_upload => {}
                     Ok(()) => {
                         assert!(host == source, "after failing call {nth}");
@@ -109,7 +117,7 @@ fn a_failure_at_any_call_leaves_no_transfer_running() {
                     break;
                 }
             }
-            assert!(reported > if_staged(20, 1), "{reported}");
+            assert!(reported > 1, "{reported}");
         }
         Ok(())
     });
