@@ -1,9 +1,3 @@
-use std::process::Command;
-use std::{env, fs};
-
-use cuew_toolchain::Environment;
-use cuew_toolchain::cuda::Toolkits;
-
 use super::*;
 
 fn counts(pairs: &[(&str, usize)]) -> Counts {
@@ -25,6 +19,12 @@ fn ptx_is_read_past_comments_paths_and_line_ends() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs NVIDIA's wheels: run scripts/test"]
 fn the_wheels_nvcc_makes_images_that_are_read_and_damage_is_survived() {
+    use std::process::Command;
+    use std::{env, fs};
+
+    use cuew_toolchain::Environment;
+    use cuew_toolchain::cuda::Toolkits;
+
     const SOURCE: &str = r#"struct Big { char at[5000]; };
         __global__ void mangled(int *, char) {}
         extern "C" __global__ void none() {}

@@ -5,7 +5,6 @@ use std::thread;
 use cuew::*;
 use cuew_gpu::{Buffer, Device, Result};
 use cuew_mock::{Call, Installed};
-use fake_driver::this_program;
 
 use crate::either::rig::{assert_placed, pattern};
 use crate::machine;
@@ -129,7 +128,7 @@ fn a_failure_at_any_call_leaves_no_transfer_running() {
 fn with_no_threads_copies_and_futures_work_and_a_callback_is_refused() {
     const STACK: &str = "1152921504606846976";
     if std::env::var("RUST_MIN_STACK").as_deref() != Ok(STACK) {
-        let mut command = this_program();
+        let mut command = fake_driver::this_program();
         command.args(["with_no_threads", "--test-threads=1"]).env("RUST_MIN_STACK", STACK);
         let output = command.output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
