@@ -11,6 +11,9 @@ pub use crate::driver::{DRIVER, INSTALLED};
 pub use crate::nvrtc::library::NVRTC;
 pub use crate::{__cuew_statuses as statuses, __cuew_table as table, __cuew_variable as variable};
 
+/// The finder of libraries that come with AMD's ROCm.
+pub const ROCM: &cuew_loader::Installed = &cuew_loader::Installed::rocm();
+
 #[cfg(not(feature = "tracing"))]
 pub use crate::__cuew_bind as bind;
 #[cfg(feature = "tracing")]

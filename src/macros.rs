@@ -155,7 +155,8 @@ macro_rules! __cuew_statuses {
             #[doc(hidden)]
             #[inline]
             pub fn __is_failure(self) -> bool {
-                self.0 != 0 && !self.name().is_some_and(|name| name.ends_with("_NOT_READY"))
+                let waits = |name: &str| name.ends_with("_NOT_READY") || name.ends_with("NotReady");
+                self.0 != 0 && !self.name().is_some_and(waits)
             }
 
             /// What to do about this result, for those that people meet most.

@@ -98,7 +98,7 @@ pub fn audit(
     }
 
     if is_built_in {
-        for name in codes.iter().filter(|name| !description.results.contains_key(**name)) {
+        for name in codes.iter().filter(|name| plan.words_for(name).is_none()) {
             require(false, "results".into(), format!("{name} has no description"));
         }
         if description.parse.first_versions.is_some() {

@@ -80,11 +80,15 @@ impl Checkout {
         self.0.join(format!("generator/released/{}.toml", description.name))
     }
 
-    /// `api` with all that was released before. The list is empty before the first `update`.
-    pub fn carried_forward(&self, description: &Description, mut api: Api) -> Result<Api, Error> {
+    /// The list is empty before the first `update`.
+    fn released(&self, description: &Description) -> Result<Api, Error> {
         let path = self.name_list(description);
-        let old = toml::from_str(&read_file(&path)?.unwrap_or_default())
-            .map_err(Error::damaged(&path))?;
+        toml::from_str(&read_file(&path)?.unwrap_or_default()).map_err(Error::damaged(&path))
+    }
+
+    /// `api` with all that was released before.
+    pub fn carried_forward(&self, description: &Description, mut api: Api) -> Result<Api, Error> {
+        let (path, old) = (self.name_list(description), self.released(description)?);
         released::carry_forward(description, &old, &mut api);
         let breaks = released::breaks(description, &old, &api);
         if breaks.is_empty() { Ok(api) } else { Err(Error::Breaks { path, breaks }) }
@@ -92,10 +96,10 @@ impl Checkout {
 
     /// Brings the generated files and the lists of released names in line with `readings`, and
     /// returns the files that were not. With `check`, that is an error and nothing is written.
-    /// With `are_pinned`, the descriptions are audited.
+    /// With `are_pinned`, the descriptions are audited. With no reading, what was released is emitted again.
     pub fn update(
         &self,
-        readings: Vec<(Library, Reading)>,
+        readings: Vec<(Library, Option<Reading>)>,
         are_pinned: bool,
         check: bool,
     ) -> Result<Vec<PathBuf>, Error> {
@@ -110,9 +114,12 @@ impl Checkout {
                 let api = fresh.map_or_else(|| provider.released(), |plan| Ok(plan.api.clone()))?;
                 providers.push((provider, api));
             }
-            let api = self.carried_forward(description, reading.api.clone())?;
+            let api = match &reading {
+                Some(reading) => self.carried_forward(description, reading.api.clone())?,
+                None => self.released(description)?,
+            };
             let plan = Plan::new(&library, api, &providers)?;
-            if are_pinned {
+            if let Some(reading) = reading.filter(|_| are_pinned) {
                 audit(&plan, &reading, &library.history()?, true)?;
             }
             let list = NAME_LIST_HEADING.to_owned() + &toml::to_string(&plan.api)?;

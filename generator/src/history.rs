@@ -67,7 +67,7 @@ impl History {
     pub fn to_text(&self) -> Result<String, Error> {
         let (mut before, mut release) = (Sections::new(), Vec::new());
         for (&version, api) in &self.0 {
-            let now = Table::try_from(essentials(api))?.into_iter();
+            let now = Table::try_from(self.essentials(version, api))?.into_iter();
             let now: Sections =
                 now.filter_map(|(name, it)| Some((name, it.as_table()?.clone()))).collect();
             let lacking = |one: &Sections, other: &Sections, compare_values: bool| -> Sections {
@@ -92,16 +92,21 @@ impl History {
         }
         Ok(HEADING.to_owned() + &toml::to_string(&File { release })?)
     }
-}
 
-/// `api` without what no comparison looks at.
-fn essentials(api: &Api) -> Api {
-    let mut api = api.clone();
-    (api.aliases, api.texts, api.wrappers) = Default::default();
-    for function in api.functions.values_mut() {
-        (function.since, function.section, function.deprecated) = (None, None, false);
+    /// `api` without what no comparison looks at.
+    fn essentials(&self, version: Release, api: &Api) -> Api {
+        let mut api = api.clone();
+        (api.texts, api.wrappers) = Default::default();
+        // A plain name matters where a later release means the export of that very name by it.
+        api.aliases.retain(|name, _| {
+            let mut later = self.0.range(version..).map(|(_, later)| later);
+            later.any(|it| it.functions.contains_key(name) && !it.aliases.contains_key(name))
+        });
+        for function in api.functions.values_mut() {
+            (function.since, function.section, function.deprecated) = (None, None, false);
+        }
+        api
     }
-    api
 }
 
 #[cfg(test)]

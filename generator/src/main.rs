@@ -130,8 +130,13 @@ fn update(input: &Input, only: Option<&str>, check: bool) -> Result<(), Error> {
         let description = &library.description;
         // Never the installed toolkit: that would put any release in place of the pinned one.
         let reading = match (&input.dirs[..], checkout.pinned_headers(description)) {
-            ([], None) if checkout.has(description) => return Err(Error::NoHeaders),
-            ([], None) => continue,
+            ([], None) if !checkout.has(description) => continue,
+            ([], None) if checkout.cuda_headers().is_none() => return Err(Error::NoHeaders),
+            // Some come only in packages of hundreds of megabytes.
+            ([], None) => {
+                readings.push((library, None));
+                continue;
+            }
             ([], Some(dir)) => read(&library, &[dir]),
             (dirs, _) => read(&library, dirs).inspect(|reading| warn(&reading.left_out)),
         };
@@ -142,11 +147,16 @@ fn update(input: &Input, only: Option<&str>, check: bool) -> Result<(), Error> {
             {
                 absent.get_or_insert(error);
             }
-            reading => readings.push((library, reading?)),
+            reading => readings.push((library, Some(reading?))),
         }
     }
     if readings.is_empty() {
         return Err(absent.unwrap_or(Error::NoHeaders));
+    }
+    let unread = readings.iter().filter(|(_, reading)| reading.is_none());
+    let unread = Vec::from_iter(unread.map(|(library, _)| &*library.description.name)).join(", ");
+    if !unread.is_empty() {
+        tell(format_args!("taking the released declarations, for want of headers, of {unread}"));
     }
     let changed = checkout.update(readings, input.dirs.is_empty(), check)?;
     changed.iter().for_each(|path| tell(format_args!("updated {}", path.display())));
@@ -248,14 +258,14 @@ fn read(library: &Library, dirs: &[PathBuf]) -> Result<Reading, Error> {
     reading.require_recorded(library).map(|()| reading)
 }
 
-/// What the headers include of CUDA's comes from `dirs`, else the checkout, else the installed toolkit.
+/// What the headers include of their providers' comes from `dirs`, else the checkout, else the installed toolkit.
 fn read_any(library: &Library, dirs: &[PathBuf]) -> Result<Reading, Error> {
     let mut headers = Headers::find(&library.description, dirs)?;
-    let providers = library.providers()?;
-    if let Some(header) = providers.first().map(|provider| &provider.description.headers[0]) {
-        let pinned = Checkout::find().ok().and_then(|checkout| checkout.cuda_headers());
-        let cuda = pinned.or_else(|| Some(installed(header).ok()?.parent()?.to_owned()));
-        cuda.inspect(|dir| headers.also_include(dir));
+    let checkout = Checkout::find().ok();
+    for Library { description, .. } in library.providers()? {
+        let pinned = checkout.as_ref().and_then(|checkout| checkout.pinned_headers(&description));
+        let installed = || Some(installed(&description.headers[0]).ok()?.parent()?.to_owned());
+        pinned.or_else(installed).inspect(|dir| headers.also_include(dir));
     }
     Reading::of(library, &headers)
 }

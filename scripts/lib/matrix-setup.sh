@@ -31,27 +31,6 @@ need_unpacked() {
     provide "$tools/$1" "$*" unpack_debs "${@:2}"
 }
 
-# Uses package lists of its own, so that the system's sources need not have the component.
-unpack_debs() {
-    local dir=${*: -1} packages=("${@:2:$#-2}") edit="s/^Components:.*/Components: ${1#*/}/" work deb
-    # The first of the sources is the main archive.
-    [[ $1 != */* ]] || edit+="; s/^Suites:.*/Suites: ${1%/*}/; /^$/q"
-    say "unpacking ${packages[*]} into $dir"
-    work=$(mktemp -d)
-    mkdir -p "$work/lists/partial" "$work/parts"
-    sed "$edit" /etc/apt/sources.list.d/debian.sources >"$work/parts/debian.sources"
-    local apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/parts"
-        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o APT::Sandbox::User=root)
-    (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "${packages[@]}")
-    mkdir "$dir"
-    # The static forms of NVIDIA's mathematical libraries come to gigabytes.
-    for deb in "$work"/*.deb; do
-        dpkg-deb --fsys-tarfile "$deb" |
-            tar -xC "$dir" --exclude 'libcu[bfrs]*_static*.a' --exclude 'libnpp*.a'
-    done
-    rm -r "$work"
-}
-
 # Gathers NVIDIA's libraries in target/tools/drivers, a folder for each.
 need_real_drivers() {
     need_unpacked nvidia/11.4 non-free libnvidia-tesla-470-cuda1

@@ -87,14 +87,14 @@ unpack_headers() {
     mkdir "$work/include"
     while read -r _ platform requirement hash; do
         say "fetching $requirement ($platform) into $dir"
-        if [ "$platform" = conda ]; then
-            unpack_conda "$requirement" "$hash" "$work/package"
-        else
-            unpack_wheel "$requirement" "$hash" "$work/package" "$platform"
-        fi
+        case $platform in
+            conda) unpack_conda "$requirement" "$hash" "$work/package" ;;
+            debian/*) unpack_deb "$requirement" "$hash" "$work/package" "${platform#*/}" ;;
+            *) unpack_wheel "$requirement" "$hash" "$work/package" "$platform" ;;
+        esac
         # The first package that has a header wins: the Windows one only adds Direct3D.
-        for header in "$work"/package/{nvidia,targets}/*/include/*.h; do
-            [ ! -f "$header" ] || [ -e "$work/include/${header##*/}" ] || cp "$header" "$work/include"
+        for header in "$work"/package/{{nvidia,targets}/*/include/*.h,include/*.h,usr/include/*}; do
+            [ ! -e "$header" ] || [ -e "$work/include/${header##*/}" ] || cp -r "$header" "$work/include"
         done
         rm -r "$work/package"
     done <<<"$packages"
@@ -102,14 +102,16 @@ unpack_headers() {
     rm -r "$work"
 }
 
-# unpack_wheel REQUIREMENT SHA256 DIR PLATFORM
+# unpack_wheel REQUIREMENT SHA256 DIR PLATFORM: only its headers.
 unpack_wheel() {
     need_pip
     mkdir -p "$3"
     printf '%s --hash=sha256:%s\n' "$1" "$2" >"$3/requirement.txt"
     python3 -m pip download --quiet --no-deps --only-binary=:all: --platform "$4" \
         --require-hashes --requirement "$3/requirement.txt" --dest "$3" </dev/null
-    python3 -m zipfile -e "$3"/*.whl "$3"
+    python3 -c 'import sys, zipfile
+wheel = zipfile.ZipFile(sys.argv[1])
+wheel.extractall(sys.argv[2], [name for name in wheel.namelist() if "/include/" in name])' "$3"/*.whl "$3"
     rm "$3"/*.whl
 }
 
@@ -119,4 +121,33 @@ unpack_conda() {
     micromamba create --quiet --yes --no-deps --platform linux-64 --override-channels \
         --channel conda-forge --prefix "$3" "$1" </dev/null >/dev/null
     grep -q "$2" "$3"/conda-meta/*.json || die "$1 does not have the hash $2"
+}
+
+# unpack_deb REQUIREMENT SHA256 DIR SUITE
+unpack_deb() {
+    unpack_debs "$4/main" "$1" "$3"
+    grep -q "$2" "$3/.sha256" || die "$1 does not have the hash $2"
+}
+
+# unpack_debs [SUITE/]COMPONENT PACKAGE... DIR
+# Uses package lists of its own, so that the system's sources need not have the component.
+unpack_debs() {
+    local dir=${*: -1} packages=("${@:2:$#-2}") edit="s/^Components:.*/Components: ${1#*/}/" work deb
+    # The first of the sources is the main archive.
+    [[ $1 != */* ]] || edit+="; s/^Suites:.*/Suites: ${1%/*}/; /^$/q"
+    say "unpacking ${packages[*]} into $dir"
+    work=$(mktemp -d)
+    mkdir -p "$work/lists/partial" "$work/parts"
+    sed "$edit" /etc/apt/sources.list.d/debian.sources >"$work/parts/debian.sources"
+    local apt=(apt-get -qq -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$work/parts"
+        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o APT::Sandbox::User=root)
+    (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "${packages[@]}")
+    mkdir "$dir"
+    sha256sum "$work"/*.deb >"$dir/.sha256"
+    # The static forms of NVIDIA's mathematical libraries come to gigabytes.
+    for deb in "$work"/*.deb; do
+        dpkg-deb --fsys-tarfile "$deb" |
+            tar -xC "$dir" --exclude 'libcu[bfrs]*_static*.a' --exclude 'libnpp*.a'
+    done
+    rm -r "$work"
 }

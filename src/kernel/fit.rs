@@ -29,6 +29,12 @@ pub enum Misfit {
     },
     /// It is shorter than its own header says, so the driver would read past its end.
     CutShort,
+    /// The GPU is AMD's, and it is for NVIDIA or Apple.
+    NotAmd,
+    /// It is for another of AMD's processors, or for a family that lacks this one.
+    OtherProcessor,
+    /// It needs a setting, such as `xnack+`, that the GPU does not have.
+    OtherSetting,
 }
 
 /// Greater is better: the sort of code, then the target, then how narrow that is.
@@ -94,6 +100,9 @@ impl fmt::Display for Misfit {
             Self::OtherCapability => "runs on that one capability only",
             Self::OtherFamily => "runs on that one family of GPUs only",
             Self::CutShort => "cut short when it was built; run `cargo clean`, and build again",
+            Self::NotAmd => "not for AMD's GPUs",
+            Self::OtherProcessor => "for another processor",
+            Self::OtherSetting => "needs another setting of xnack or sramecc",
             Self::OldDriver { needs } => return write!(f, "needs driver {needs} or later"),
         })
     }

@@ -1,6 +1,7 @@
 //! Kernels that a build script compiled and the program carries.
 
 mod fit;
+mod gfx;
 mod image;
 
 use std::fmt;
@@ -8,7 +9,7 @@ use std::fmt;
 pub use fit::Misfit;
 pub use image::KernelImage;
 
-use crate::Version;
+use crate::{Arch, Version};
 
 /// Declares a `pub static` [`Kernel`] for each source file that `cuew-build` compiled under this
 /// name, and `pub fn all()`, which lists them. Give each use a module of its own.
@@ -103,16 +104,34 @@ impl Kernel {
         if cuew_loader::is_stood_in() && self.not_built.is_some() {
             return Ok(vec![image::EMPTY]);
         }
+        self.best_first(Gpu::Nvidia { capability, driver }, |it| fit::rank(it, capability, driver))
+    }
+
+    /// The code objects that suit an AMD GPU, best first. There is at least one. Load the first, and
+    /// the next if HIP refuses it, as those before 6.4 do a generic one.
+    ///
+    /// `gpu` is the `gcnArchName` of its properties, such as `gfx90a:sramecc+:xnack-`. Code for that
+    /// processor comes before a generic target's, and code for its settings before code for any.
+    #[inline]
+    pub fn images_for_gfx(&self, gpu: &Arch) -> Result<Vec<&'static KernelImage>, NoImageError> {
+        self.best_first(Gpu::Amd(gpu.clone()), |image| gfx::rank(image, gpu))
+    }
+
+    fn best_first<Rank: Ord>(
+        &self,
+        gpu: Gpu,
+        rank: impl Fn(&KernelImage) -> Result<Rank, Misfit>,
+    ) -> Result<Vec<&'static KernelImage>, NoImageError> {
         let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
         for image in self.images {
-            match fit::rank(image, capability, driver) {
+            match rank(image) {
                 Ok(rank) => fitting.push((rank, image)),
                 Err(misfit) => misfits.push((image, misfit)),
             }
         }
         if fitting.is_empty() {
             let Self { name, not_built, .. } = *self;
-            return Err(NoImageError { name, not_built, capability, driver, misfits });
+            return Err(NoImageError { name, not_built, gpu, misfits });
         }
         fitting.sort_by(|(a, _), (b, _)| b.cmp(a));
         Ok(fitting.into_iter().map(|(_, image)| image).collect())
@@ -125,9 +144,14 @@ impl Kernel {
 pub struct NoImageError {
     name: &'static str,
     not_built: Option<&'static str>,
-    capability: Version,
-    driver: Version,
+    gpu: Gpu,
     misfits: Vec<(&'static KernelImage, Misfit)>,
+}
+
+#[derive(Clone)]
+enum Gpu {
+    Nvidia { capability: Version, driver: Version },
+    Amd(Arch),
 }
 
 impl NoImageError {
@@ -141,11 +165,18 @@ impl NoImageError {
 impl fmt::Display for NoImageError {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, capability, driver, .. } = self;
+        let name = self.name;
         if let Some(why) = self.not_built {
             return write!(f, "this program was built without its kernel `{name}`: {why}");
         }
-        write!(f, "no image of `{name}` suits a GPU of capability {capability}, driver {driver}")?;
+        write!(f, "no image of `{name}` suits a ")?;
+        let target: &dyn fmt::Display = match &self.gpu {
+            Gpu::Nvidia { capability, driver } => {
+                write!(f, "GPU of capability {capability}, driver {driver}")?;
+                capability
+            }
+            Gpu::Amd(arch) => write!(f, "{arch}").map(|()| arch)?,
+        };
         let mut enough = None;
         for (image, misfit) in &self.misfits {
             write!(f, "\n  {image}: {misfit}")?;
@@ -158,7 +189,7 @@ impl fmt::Display for NoImageError {
                 f,
                 "\nupdate the NVIDIA driver to one for CUDA {version}, or build with an older toolkit"
             ),
-            None => write!(f, "\nbuild it for this GPU, as with CUEW_ARCHS={capability}"),
+            None => write!(f, "\nbuild it for this GPU, as with CUEW_ARCHS={target}"),
         }
     }
 }

@@ -2,10 +2,14 @@
 //!
 //! Users commit what it writes, so these grow only by new methods.
 
+use std::path::Path;
+
 use cuew_toolchain::{LibraryName, Version};
 
+use crate::platform::Handle;
 use crate::probe::Probe;
 use crate::rejection::Rejection;
+use crate::version::LibraryVersion;
 
 /// All that the loader knows of a library.
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +20,10 @@ pub struct Description {
     pub(crate) series: &'static [Series],
     pub(crate) prefixes: &'static [&'static str],
     pub(crate) probe: Probe,
+    pub(crate) cuda_probe: Option<Probe>,
     pub(crate) stub_status: Option<i32>,
     pub(crate) unstarted: Option<(i32, Version)>,
+    pub(crate) mute: Option<(&'static str, Version)>,
     pub(crate) no_version: fn() -> Rejection,
     pub(crate) min_version: Version,
     pub(crate) statuses: [&'static str; 2],
@@ -26,13 +32,14 @@ pub struct Description {
     pub(crate) is_core: bool,
 }
 
-/// The releases of a library that share their file names and their major version.
+/// The releases of a library that share their file names, their major version and that of CUDA.
 #[derive(Clone, Copy, Debug)]
 pub struct Series {
     pub(crate) files: &'static [&'static str],
-    pub(crate) from: Option<Version>,
+    pub(crate) from: Option<LibraryVersion>,
     pub(crate) cuda: Option<u32>,
     pub(crate) needs: &'static [&'static str],
+    pub(crate) needs_any: &'static [&'static str],
     pub(crate) opens: &'static [&'static str],
 }
 
@@ -47,8 +54,10 @@ impl Description {
             series: &[],
             prefixes: &[""],
             probe: Probe::file_name(),
+            cuda_probe: None,
             stub_status: None,
             unstarted: None,
+            mute: None,
             no_version: || Rejection::NoVersion,
             min_version: Version::new(0, 0),
             statuses: [""; 2],
@@ -71,6 +80,17 @@ impl Description {
     /// How it tells its version.
     pub const fn probe(self, probe: Probe) -> Self {
         Self { probe, ..self }
+    }
+
+    /// How it tells the version of CUDA that it was built for.
+    pub const fn cuda_probe(self, probe: Probe) -> Self {
+        Self { cuda_probe: Some(probe), ..self }
+    }
+
+    /// An export by which old releases that lack the probe's are known, and the version that they
+    /// count as.
+    pub const fn mute(self, export: &'static str, major: u32, minor: u32) -> Self {
+        Self { mute: Some((export, Version::new(major, minor))), ..self }
     }
 
     /// What the probe returns in the stub that the toolkit ships for linking.
@@ -111,23 +131,62 @@ impl Description {
         Self { is_core: true, no_version, ..self }
     }
 
-    /// The series that `version` belongs to.
-    pub(crate) fn series_of(&self, version: Version) -> Option<&'static Series> {
-        let has_it = |from: Version| from.major() == version.major() && from <= version;
-        self.series.iter().find(|series| series.from.is_none_or(has_it))
+    /// The version of the copy that was opened from `file`.
+    ///
+    /// # Safety
+    /// Its exports must be what their names say.
+    pub(crate) unsafe fn version_of(
+        &self,
+        library: &Handle,
+        file: &Path,
+    ) -> Result<LibraryVersion, Rejection> {
+        // SAFETY: the generator chose the probe by the export's prototype.
+        let assumed = match (unsafe { self.probe.version_of(library, file) }, self.unstarted) {
+            (Ok(version), _) => return Ok(self.or_by_name(version, file)),
+            (Err(Some(status)), Some((unstarted, release))) if status == unstarted => release,
+            (Err(status @ Some(_)), _) if status == self.stub_status => {
+                return Err(Rejection::Stub);
+            }
+            (Err(status), _) => match self.mute {
+                Some((export, release)) if status.is_none() && library.symbol(export).is_some() => {
+                    release
+                }
+                _ => return Err((self.no_version)()),
+            },
+        };
+        Ok(LibraryVersion::new(assumed.major(), assumed.minor(), 0))
     }
 
-    /// The major version of CUDA that `version` is for.
-    pub(crate) fn cuda_of(&self, version: Version) -> Option<u32> {
-        if self.is_core { Some(version.major()) } else { self.series_of(version)?.cuda }
+    /// A name such as `hiprtc0604.dll` tells no version, but a series may list it.
+    fn or_by_name(&self, version: LibraryVersion, file: &Path) -> LibraryVersion {
+        let name = file.file_name().unwrap_or_default();
+        let lists_it = |it: &&Series| it.files.iter().any(|own| name.eq_ignore_ascii_case(own));
+        let listed = self.series.iter().find(lists_it).filter(|_| version.major() == 0);
+        listed.and_then(|series| series.from).unwrap_or(version)
+    }
+
+    /// The series that `version` belongs to: several, if it is built for several versions of CUDA.
+    pub(crate) fn series_of(&self, version: LibraryVersion) -> &'static [Series] {
+        let has_it = |from: LibraryVersion| from.major() == version.major() && from <= version;
+        let mut groups = self.series.chunk_by(|one, other| one.from == other.from);
+        groups.find(|group| group[0].from.is_none_or(has_it)).unwrap_or_default()
+    }
+
+    /// The major version of CUDA that `version` is for, if that follows from it.
+    pub(crate) fn cuda_of(&self, version: LibraryVersion) -> Option<u32> {
+        match self.series_of(version) {
+            _ if self.is_core => Some(version.major()),
+            [only] => only.cuda,
+            _ => None,
+        }
     }
 
     #[inline]
     pub(crate) fn unknown_major(&self, found: u32) -> Rejection {
         let mut known = Vec::new();
         for series in self.series {
-            let by_name = || LibraryName::parse(series.files.first()?)?.version();
-            match series.from.or_else(by_name).map(Version::major) {
+            let by_name = || Some(LibraryName::parse(series.files.first()?)?.version()?.major());
+            match series.from.map(LibraryVersion::major).or_else(by_name) {
                 Some(major) if known.last() != Some(&major) => known.push(major),
                 _ => {}
             }
@@ -140,12 +199,17 @@ impl Series {
     /// One with these file names, best first. In every list here, those of Linux and of Windows
     /// stand together.
     pub const fn new(files: &'static [&'static str]) -> Self {
-        Self { files, from: None, cuda: None, needs: &[], opens: &[] }
+        Self { files, from: None, cuda: None, needs: &[], needs_any: &[], opens: &[] }
     }
 
     /// Its first release. Without one, it takes any version.
     pub const fn from(self, major: u32, minor: u32) -> Self {
-        Self { from: Some(Version::new(major, minor)), ..self }
+        self.starts_at(major, minor, 0)
+    }
+
+    /// The same, where only the patch parts it from the series before.
+    pub const fn starts_at(self, major: u32, minor: u32, patch: u32) -> Self {
+        Self { from: Some(LibraryVersion::new(major, minor, patch)), ..self }
     }
 
     /// The major version of CUDA that the driver must support.
@@ -156,6 +220,11 @@ impl Series {
     /// The libraries that it cannot do without, each after those that it needs in turn.
     pub const fn needs(self, needs: &'static [&'static str]) -> Self {
         Self { needs, ..self }
+    }
+
+    /// Further ones, of which a copy from any installation serves.
+    pub const fn needs_any(self, needs_any: &'static [&'static str]) -> Self {
+        Self { needs_any, ..self }
     }
 
     /// The libraries that it may open by name later. A name with no number means the one of its

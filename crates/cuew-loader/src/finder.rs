@@ -89,6 +89,19 @@ pub trait Finder: Sync {
         Ok(Vec::new())
     }
 
+    /// Runs once the library has told its version, and may still reject it.
+    ///
+    /// # Safety
+    /// It and the libraries around it may be run.
+    unsafe fn confirm(
+        &self,
+        _quest: &Quest,
+        _library: &mut Loaded,
+        _stage: Stage,
+    ) -> Result<(), Rejection> {
+        Ok(())
+    }
+
     /// Runs once the library has been accepted.
     ///
     /// # Safety

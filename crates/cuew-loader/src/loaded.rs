@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use cuew_toolchain::Version;
 
-use crate::description::Description;
+use crate::description::{Description, Series};
 use crate::function::Function;
 use crate::origin::Origin;
 use crate::platform::{self, Handle};
@@ -22,6 +22,8 @@ pub struct Loaded {
     pub(crate) path: PathBuf,
     pub(crate) opened_as: PathBuf,
     pub(crate) version: LibraryVersion,
+    /// The major version of CUDA that it is for, where its own version does not tell.
+    pub(crate) cuda: Option<u32>,
     pub(crate) origin: Origin,
     pub(crate) passed_over: Vec<Candidate>,
     pub(crate) companions: Vec<Companion>,
@@ -54,7 +56,34 @@ impl Loaded {
 
     /// The major version of CUDA that it needs of the driver.
     pub fn cuda_major(&self) -> Option<u32> {
-        self.description.cuda_of(self.release())
+        self.cuda.or(self.description.cuda_of(self.version))
+    }
+
+    /// The major version of CUDA that it says it was built for.
+    ///
+    /// # Safety
+    /// Its exports must be what their names say.
+    #[inline]
+    pub(crate) unsafe fn ask_for_cuda(&self) -> Option<u32> {
+        match &self.exports {
+            Exports::Opened(handle) => {
+                // SAFETY: the generator chose the probe by the export's prototype.
+                let version =
+                    unsafe { self.description.cuda_probe?.version_of(handle, &self.path) };
+                Some(version.ok()?.major())
+            }
+            #[cfg(feature = "stand-in")]
+            Exports::StoodIn(_) => None,
+        }
+    }
+
+    /// Its series, if that can be told.
+    #[inline]
+    pub(crate) fn series(&self) -> Option<&'static Series> {
+        match self.description.series_of(self.version) {
+            [only] => Some(only),
+            several => several.iter().find(|series| series.cuda == self.cuda),
+        }
     }
 
     /// Its file, with links resolved.

@@ -150,7 +150,7 @@ fn dotted(text: &[u8]) -> Option<LibraryVersion> {
 
 /// The numbers in a name such as `libcutensor.so.2.9.0` or `cudnn64_9.dll`, as far as there are any.
 #[inline]
-fn in_file_name(file: &Path) -> LibraryVersion {
+pub(crate) fn in_file_name(file: &Path) -> LibraryVersion {
     let name = file.file_name().unwrap_or_default().as_encoded_bytes();
     let name = name.strip_suffix(b".dll").unwrap_or(name);
     let numbers = match name.iter().rposition(|byte| !byte.is_ascii_digit() && *byte != b'.') {

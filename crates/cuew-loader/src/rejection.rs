@@ -49,6 +49,17 @@ pub enum Rejection {
         /// Those that the bindings serve, newest first.
         known: Vec<u32>,
     },
+    /// The system would bind it to a library that has the name of one that it needs, and is for another
+    /// major version of CUDA.
+    #[non_exhaustive]
+    OtherCuda {
+        /// That one's file.
+        needed: PathBuf,
+        /// The major version of CUDA that that one is for.
+        found: u32,
+        /// The one that this is for.
+        required: u32,
+    },
 }
 
 impl Rejection {
@@ -57,6 +68,9 @@ impl Rejection {
     pub(crate) fn of_needed(&self, name: &str) -> Self {
         Self::WouldNotLoad(match self {
             Self::WouldNotLoad(why) => format!("it needs {name}: would not load: {why}"),
+            Self::NoVersion => {
+                format!("it needs {name}, and the file of that name is another library")
+            }
             _ => format!("it needs {name}: not found"),
         })
     }
@@ -102,6 +116,11 @@ impl fmt::Display for Rejection {
             Self::Conflict { loaded } => {
                 write!(f, "the process already uses {}", loaded.display())
             }
+            Self::OtherCuda { needed, found, required } => write!(
+                f,
+                "it is for CUDA {required}, and would use {}, which is for CUDA {found}",
+                needed.display()
+            ),
             Self::NoVersion => f.write_str("another library: it tells no version"),
             Self::UnknownMajor { found, known } => {
                 write!(f, "it is of major version {found}, and this program serves only")?;

@@ -11,7 +11,6 @@ use crate::loaded::{Exports, Loaded};
 use crate::origin::Origin;
 use crate::platform::{self, Handle};
 use crate::rejection::{Candidate, Rejection};
-use crate::version::LibraryVersion;
 
 /// What the program asks of a library.
 #[derive(Clone, Debug, Default)]
@@ -173,33 +172,29 @@ impl Search<'_> {
         // SAFETY: the caller vouches for the exports, and so for what the library needs.
         let (companions, version) = unsafe {
             let companions = self.finder.prepare(&self.quest, &path, stage).map_err(reject)?;
-            (companions, description.probe.version_of(&handle, &path))
+            (companions, description.version_of(&handle, &path))
         };
-        let version = match (version, description.unstarted) {
-            (Ok(version), _) => version,
-            (Err(Some(status)), Some((unstarted, release))) if status == unstarted => {
-                LibraryVersion::new(release.major(), release.minor(), 0)
-            }
-            (Err(status @ Some(_)), _) if status == description.stub_status => {
-                return Err(reject(Rejection::Stub));
-            }
-            _ => return Err(reject((description.no_version)())),
-        };
-        if !description.is_core && description.series_of(version.into()).is_none() {
+        let version = version.map_err(reject)?;
+        if !description.is_core && description.series_of(version).is_empty() {
             return Err(reject(description.unknown_major(version.major())));
         }
         let (opened_as, passed_over) = (name.to_owned(), Vec::new());
-        let loaded = Loaded {
+        let mut loaded = Box::new(Loaded {
             description,
             exports: Exports::Opened(handle),
             path,
             opened_as,
             version,
+            cuda: None,
             origin,
             passed_over,
             companions,
-        };
-        Ok(Box::new(loaded))
+        });
+        // SAFETY: as above.
+        match unsafe { self.finder.confirm(&self.quest, &mut loaded, stage) } {
+            Ok(()) => Ok(loaded),
+            Err(reason) => Err(self.candidate(&loaded.path, reason)),
+        }
     }
 
     #[inline(never)]

@@ -88,6 +88,7 @@ fn at_version(description: &'static Description, version: Version) -> &'static L
             path: "cuew-mock".into(),
             opened_as: "cuew-mock".into(),
             version: LibraryVersion::new(version.major(), version.minor(), 0),
+            cuda: None,
             origin: Origin::Process,
             passed_over: Vec::new(),
             companions: Vec::new(),

@@ -34,6 +34,7 @@ mod library_name;
 pub mod metal;
 #[cfg(feature = "rocm")]
 pub mod rocm;
+mod rocm_layout;
 mod tool;
 mod version;
 
@@ -44,6 +45,13 @@ pub use image::ImageKind;
 pub use library_name::LibraryName;
 pub use tool::Tool;
 pub use version::{ParseVersionError, Version};
+
+/// What cuew's search for libraries needs besides.
+#[doc(hidden)]
+pub mod __libraries {
+    pub use crate::cuda::layout::cuda_major_in;
+    pub use crate::rocm_layout::rocm_installations;
+}
 
 /// What several of cuew's crates need to know of images.
 #[doc(hidden)]

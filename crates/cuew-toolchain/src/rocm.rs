@@ -14,9 +14,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::rocm_layout::{FOLDER_VARIABLES, standard_folders};
 use crate::{Arch, ArchKind, Environment, Error, Source, Tool, Version, files};
-
-const FOLDER_VARIABLES: [&str; 2] = ["ROCM_PATH", "HIP_PATH"];
 
 const BIN_DIRS: [&[&str]; 5] =
     [&["bin"], &["llvm", "bin"], &["lib", "llvm", "bin"], &["hip", "bin"], &[]];
@@ -147,12 +146,7 @@ impl Rocm {
             }
             folders.extend(listed.into_iter().map(|folder| (folder, source)));
         }
-        let standard = if environment.windows {
-            files::entries(&environment.program_files().join("AMD").join("ROCm"), "")
-        } else {
-            let opt = environment.system_dir("opt");
-            [vec![opt.join("rocm")], files::entries(&opt, "rocm-")].concat()
-        };
+        let standard = standard_folders(environment);
         folders.extend(standard.into_iter().map(|folder| (folder, Source::Standard)));
         Self { environment: environment.clone(), folders, error }
     }

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 
 use crate::Error;
 use crate::description::Description;
-use crate::model::{self, Api, Constant, Enum, Type};
+use crate::model::{self, Api, Constant, Enum, Signature, Type};
 use crate::parse::{Declarations, Survey};
 
 /// A declaration that is not in the model, and why.
@@ -25,6 +25,11 @@ pub fn build(
 ) -> Result<(Api, Vec<LeftOut>), Error> {
     let Declarations { mut typedefs, enums, mut records, mut variables, .. } = declarations;
     let (mut prototypes, mut inline) = (declarations.functions, declarations.inline_functions);
+    // The oldest headers are read as if they had the names of the later ones.
+    let later = |(export, it): (&String, &Signature)| {
+        Some((description.later_name_of(export)?.to_owned(), it.clone()))
+    };
+    prototypes.extend(Vec::from_iter(prototypes.iter().filter_map(later)));
     for functions in [&mut prototypes, &mut inline] {
         functions.retain(|name, _| description.binds(name));
     }

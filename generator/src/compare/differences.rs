@@ -1,6 +1,6 @@
 //! Finds where two APIs differ in a way that a program which was built for one would notice in the other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
@@ -17,18 +17,24 @@ pub struct Difference {
     pub through: Option<String>,
     /// For a record: its name in that release, whose own prototype must reach it too.
     pub theirs: Option<String>,
-    /// For a constant: its value, and the one that means the same in that release if any does.
-    pub values: Option<(i128, Option<i128>)>,
+    /// For a constant, its value; for a record, the offset of each field.
+    pub numbers: Renumbering,
 }
 
+/// Numbers of the bindings, each with the one that means the same in a release if any does.
+pub type Renumbering = BTreeMap<i128, Option<i128>>;
+
 pub fn between(description: &Description, ours: &Api, theirs: &Api) -> Vec<Difference> {
-    let mut shapes = Shapes { ours, theirs, seen: HashSet::new(), found: Vec::new() };
+    let mut shapes = Shapes::new(ours, theirs);
     for (key, function) in &ours.functions {
         if let Some(other) = theirs.functions.get(ours.export(key))
-            && (!shapes.signatures(&function.signature, &other.signature)
-                || is_reordered(&function.signature, &other.signature))
+            && !shapes.prototypes(&function.signature, &other.signature)
         {
             shapes.note(key, None, format!("is `{}`", other.signature));
+        }
+        // The export of that name is then an older form, whatever its prototype.
+        if let Some(meant) = theirs.aliases.get(key).filter(|_| !ours.aliases.contains_key(key)) {
+            shapes.note(key, None, format!("stands for {meant}"));
         }
     }
     for (name, ty) in &ours.variables {
@@ -56,8 +62,13 @@ fn is_reordered(ours: &Signature, theirs: &Signature) -> bool {
 /// Whether a call made for one prototype passes its arguments where the other expects them.
 pub fn have_one_abi(api: &Api, one: &Signature, other: &Signature) -> bool {
     let by_value = |ty| api.as_record(ty).map(|record| (record.size, record.align));
-    let mut shapes = Shapes { ours: api, theirs: api, seen: HashSet::new(), found: Vec::new() };
+    let mut shapes = Shapes::new(api, api);
     shapes.signatures(one, other) && one.types().map(by_value).eq(other.types().map(by_value))
+}
+
+/// Whether a call made for our prototype suits theirs, but for what differs inside records.
+pub fn is_alike(ours: (&Api, &Signature), theirs: (&Api, &Signature)) -> bool {
+    Shapes::new(ours.0, theirs.0).prototypes(ours.1, theirs.1)
 }
 
 struct Shapes<'a> {
@@ -68,11 +79,31 @@ struct Shapes<'a> {
     found: Vec<Difference>,
 }
 
-impl Shapes<'_> {
+impl<'a> Shapes<'a> {
+    fn new(ours: &'a Api, theirs: &'a Api) -> Self {
+        Self { ours, theirs, seen: HashSet::new(), found: Vec::new() }
+    }
+
     fn note(&mut self, subject: &str, theirs: Option<&str>, what: String) {
+        let numbers = theirs.map(|other| self.places(subject, other)).unwrap_or_default();
         let (subject, theirs) = (subject.to_owned(), theirs.map(str::to_owned));
         let through = theirs.as_ref().map(|_| subject.clone());
-        self.found.push(Difference { subject, what, through, theirs, values: None });
+        self.found.push(Difference { subject, what, through, theirs, numbers });
+    }
+
+    /// Where their record has each field of ours, under its name and with its size.
+    fn places(&self, ours: &str, theirs: &str) -> Renumbering {
+        let theirs = self.theirs.leaves(&self.theirs.records[theirs]);
+        let place = |(path, (offset, ty)): (String, (u64, &Type))| {
+            let same =
+                theirs.get(&path).filter(|it| self.theirs.size_of(it.1) == self.ours.size_of(ty));
+            (offset.into(), same.map(|(offset, _)| (*offset).into()))
+        };
+        self.ours.leaves(&self.ours.records[ours]).into_iter().map(place).collect()
+    }
+
+    fn prototypes(&mut self, ours: &Signature, theirs: &Signature) -> bool {
+        self.signatures(ours, theirs) && !is_reordered(ours, theirs)
     }
 
     fn signatures(&mut self, ours: &Signature, theirs: &Signature) -> bool {
@@ -139,15 +170,15 @@ impl Shapes<'_> {
             });
             moved.extend((!is_same).then(|| format!("{tag}.{name}")));
         }
-        match (ours.size, ours.align) == (theirs.size, theirs.align) {
-            true => {
-                (!moved.is_empty()).then(|| format!("has other things at {}", moved.join(", ")))
-            }
-            false => Some(format!(
+        let size = ((ours.size, ours.align) != (theirs.size, theirs.align)).then(|| {
+            format!(
                 "has {} bytes aligned to {}, and not {} aligned to {}",
                 theirs.size, theirs.align, ours.size, ours.align
-            )),
-        }
+            )
+        });
+        let moved =
+            (!moved.is_empty()).then(|| format!("has other things at {}", moved.join(", ")));
+        size.into_iter().chain(moved).reduce(|size, moved| format!("{size}; it {moved}"))
     }
 }
 
@@ -213,9 +244,9 @@ fn values(description: &Description, ours: &Api, theirs: &Api) -> Vec<Difference
                 && theirs.get(other).is_some_and(|there| there.0 == value.0)
                 && set(other, its) == set(name, value)
         };
-        let values = Some((value.0, there.filter(|_| !ours.iter().any(has_stayed))));
+        let numbers = [(value.0, there.filter(|_| !ours.iter().any(has_stayed)))].into();
         let through = value.1.map(|(tag, _)| tag.clone());
-        found.push(Difference { subject: name.to_owned(), what, through, theirs: None, values });
+        found.push(Difference { subject: name.to_owned(), what, through, theirs: None, numbers });
     }
     found
 }

@@ -2,6 +2,8 @@
 
 mod differences;
 mod routes;
+mod spans;
 
-pub use differences::{between, have_one_abi};
-pub use routes::{Comparison, Detour, Renumbering, Routing};
+pub use differences::{Renumbering, between, have_one_abi};
+pub use routes::Comparison;
+pub use spans::{Detour, Routing};

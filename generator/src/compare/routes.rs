@@ -1,17 +1,15 @@
 //! Turns the differences and the rules that cover them into the way that each call takes, by version.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use cuew_toolchain::Version;
 use indexmap::IndexMap;
 
-use super::differences::{self, Difference};
+use super::differences::{self, Difference, Renumbering};
+use super::spans::{Means, Routing, Way, first_version, routing};
 use crate::description::{Action, Description, DifferenceRule};
 use crate::history::History;
 use crate::model::Api;
-
-/// The bindings' values that mean something else in a release, each with the value to pass there.
-pub type Renumbering = BTreeMap<i128, Option<i128>>;
 
 /// The outcome for a whole library.
 #[derive(Debug, Default)]
@@ -20,61 +18,14 @@ pub struct Comparison {
     pub routings: HashMap<String, Routing>,
     /// The first version that can have each function which the oldest release lacks.
     pub since: HashMap<String, Version>,
+    /// The most bytes that any release gives each record which differs.
+    pub room: HashMap<String, u64>,
+    /// The exports that only older releases declare, and that take what the function they serve does.
+    pub stand_ins: HashSet<String>,
     /// A line for each difference that no rule covers, and for each clash of rules.
     pub uncovered: Vec<String>,
     /// The patterns that cover something, by the numbers of their rule and of themselves.
     pub used: HashSet<(usize, usize)>,
-}
-
-/// In versions that neither `direct` nor a detour is for, the call is refused.
-#[derive(Debug)]
-pub struct Routing {
-    /// The versions in which the export is called as it is, such as `12.4..`.
-    pub direct: String,
-    pub detours: Vec<Detour>,
-    /// The reasons of the rules that act on it.
-    pub why: String,
-}
-
-#[derive(Debug)]
-pub struct Detour {
-    pub span: String,
-    /// None for further versions that take the call as it is.
-    pub rule: Option<DifferenceRule>,
-    pub renumbering: Renumbering,
-}
-
-/// What a call does in one release. The numbers are those of rules.
-#[derive(Clone, PartialEq)]
-enum Way {
-    Direct,
-    Refused,
-    By(usize, Renumbering),
-}
-
-impl Way {
-    /// For the releases between two that were compared: only what is right for both.
-    fn and(&self, other: &Self, rules: &[DifferenceRule]) -> Self {
-        let none = Renumbering::new();
-        let (rule, one, two) = match (self, other) {
-            _ if self == other => return self.clone(),
-            (Self::By(rule, one), Self::By(same, two)) if rule == same => (*rule, one, two),
-            (Self::By(rule, one), Self::Direct) | (Self::Direct, Self::By(rule, one)) => {
-                (*rule, one, &none)
-            }
-            _ => return Self::Refused,
-        };
-        let agreed =
-            |value| one.get(value).copied().flatten().filter(|_| one.get(value) == two.get(value));
-        match rules[rule].action {
-            Action::Renumber => {
-                Self::By(rule, one.keys().chain(two.keys()).map(|it| (*it, agreed(it))).collect())
-            }
-            // That export means the same in every release, or it could not be named.
-            Action::Convert if rules[rule].export.is_some() => Self::By(rule, none.clone()),
-            _ => Self::Refused,
-        }
-    }
 }
 
 impl Comparison {
@@ -85,6 +36,10 @@ impl Comparison {
         for (release, theirs) in &history.0 {
             let mut covered = Vec::new();
             for difference in differences::between(description, api, theirs) {
+                if let Some(record) = difference.theirs.as_ref().map(|tag| &theirs.records[tag]) {
+                    let room = this.room.entry(difference.subject.clone()).or_default();
+                    *room = record.size.max(*room);
+                }
                 let covering = rules.iter().enumerate().find_map(|(number, rule)| {
                     Some((
                         number,
@@ -112,7 +67,9 @@ impl Comparison {
             let reach = api.reach(function.signature.types());
             let (mut ways, mut reasons) = (Vec::new(), Vec::new());
             for (version, theirs, covered) in &releases {
-                let other = theirs.functions.get(api.export(key));
+                let declared = theirs.aliases.get(key).filter(|_| !api.aliases.contains_key(key));
+                let declared = declared.map_or(api.export(key), String::as_str);
+                let other = theirs.functions.get(declared);
                 let reaches_there = |tag: &String| {
                     other.is_none_or(|it| theirs.reach(it.signature.types()).contains(&**tag))
                 };
@@ -126,7 +83,11 @@ impl Comparison {
                 concerning.iter().for_each(|(_, it)| _ = idle.swap_remove(it.subject.as_str()));
                 let has_it = other.is_some();
                 reasons.extend(concerning.iter().filter(|_| has_it).map(|(rule, _)| *rule));
-                ways.push((*version, has_it.then(|| this.way(key, rules, &concerning))));
+                let way = has_it.then(|| this.way(key, rules, &concerning, [api, theirs]));
+                if let Some(Way::By(Means { export: Some(export), .. }, _)) = &way {
+                    this.check_stand_in(export, key, api, theirs);
+                }
+                ways.push((*version, way));
             }
             this.since.extend(first_version(&ways).map(|since| (key.clone(), since)));
             this.routings
@@ -143,6 +104,7 @@ impl Comparison {
         function: &str,
         rules: &[DifferenceRule],
         found: &[&(usize, Difference)],
+        [ours, theirs]: [&Api; 2],
     ) -> Way {
         let Some((first, _)) = found.first() else { return Way::Direct };
         if found.iter().any(|(rule, _)| rules[*rule].action == Action::Refuse) {
@@ -151,8 +113,18 @@ impl Comparison {
         if found.iter().any(|(rule, _)| rule != first) {
             self.uncovered.push(format!("two rules convert the calls of {function}"));
         }
-        let mut renumbering = Renumbering::new();
-        for (ours, theirs) in found.iter().filter_map(|(_, difference)| difference.values) {
+        let (rule, mut renumbering) = (&rules[*first], Renumbering::new());
+        let points_to = |tag: &str| {
+            let mut types = ours.functions[function].signature.types();
+            types.any(|ty| ours.resolve(ty).names().contains(&tag))
+        };
+        // The places in a struct include those of the structs inside it.
+        let is_read = |it: &&Difference| match rule.action {
+            Action::Rearrange => it.theirs.is_some() && points_to(&it.subject),
+            _ => it.theirs.is_none(),
+        };
+        let numbered = found.iter().map(|(_, difference)| difference).filter(is_read);
+        for (&ours, &theirs) in numbered.flat_map(|difference| &difference.numbers) {
             // Of two names for one value, the release may know only one, or tell them apart.
             match (renumbering.get(&ours).copied().flatten(), theirs) {
                 (Some(known), Some(other)) if known != other => {
@@ -161,67 +133,22 @@ impl Comparison {
                 (known, _) => _ = renumbering.insert(ours, known.or(theirs)),
             }
         }
-        Way::By(*first, renumbering)
+        let export = match rule.action {
+            Action::Rearrange => theirs.aliases.get(function).cloned(),
+            _ => rule.export_for(function),
+        };
+        Way::By(Means { rule: *first, export }, renumbering)
     }
-}
 
-/// The first version after `last` that is not known to be like it, given that `next` was compared.
-fn after(last: Version, next: Version) -> Version {
-    match last.major() == next.major() {
-        true => Version::new(last.major(), last.minor() + 1),
-        false => Version::new(next.major(), 0),
-    }
-}
-
-fn first_version(ways: &[(Version, Option<Way>)]) -> Option<Version> {
-    let first = ways.iter().position(|(_, way)| way.is_some())?;
-    Some(after(ways.get(first.checked_sub(1)?)?.0, ways[first].0))
-}
-
-fn routing(
-    mut ways: Vec<(Version, Option<Way>)>,
-    mut reasons: Vec<usize>,
-    rules: &[DifferenceRule],
-) -> Option<Routing> {
-    // A library may export a function before its header declares it, and after.
-    let mut later = ways.iter().rev().find_map(|(_, way)| way.clone())?;
-    for (_, way) in ways.iter_mut().rev() {
-        later = way.get_or_insert(later).clone();
-    }
-    let ways: Vec<_> =
-        ways.into_iter().filter_map(|(version, way)| Some((version, way?))).collect();
-
-    // Each way with the version at which it starts. The first has no start, and the last no end.
-    let mut stretches = vec![(None, ways.first()?.1.clone())];
-    for ((last, before), (next, way)) in ways.iter().zip(&ways[1..]) {
-        let gap = after(*last, *next);
-        if last.major() == next.major() && gap < *next {
-            stretches.extend([(Some(gap), before.and(way, rules)), (Some(*next), way.clone())]);
+    /// An export that our headers no longer declare is called with the function's own prototype.
+    fn check_stand_in(&mut self, export: &str, key: &str, ours: &Api, theirs: &Api) {
+        let declared =
+            theirs.functions.get(export).filter(|_| !ours.functions.contains_key(export));
+        let Some(other) = declared.map(|function| &function.signature) else { return };
+        if differences::is_alike((ours, &ours.functions[key].signature), (theirs, other)) {
+            self.stand_ins.insert(export.to_owned());
         } else {
-            stretches.push((Some(gap), way.clone()));
+            self.uncovered.push(format!("{export} cannot stand in for {key}: it is `{other}`"));
         }
     }
-    stretches.dedup_by(|later, earlier| later.1 == earlier.1);
-    if stretches.iter().all(|(_, way)| *way == Way::Direct) {
-        return None;
-    }
-
-    reasons.sort_unstable();
-    reasons.dedup();
-    let why = Vec::from_iter(reasons.iter().map(|&rule| &*rules[rule].reason)).join("; ");
-    let (mut direct, mut detours, mut end) = (None, Vec::new(), String::new());
-    for (start, way) in stretches.into_iter().rev() {
-        let start = start.map(|version| version.to_string()).unwrap_or_default();
-        let span = format!("{start}..{end}");
-        match way {
-            Way::Direct if direct.is_none() => direct = Some(span),
-            Way::Direct => detours.push(Detour { span, rule: None, renumbering: [].into() }),
-            Way::By(rule, renumbering) => {
-                detours.push(Detour { span, rule: Some(rules[rule].clone()), renumbering });
-            }
-            Way::Refused => {}
-        }
-        end = start;
-    }
-    Some(Routing { direct: direct.unwrap_or_else(|| "..0.0".to_owned()), detours, why })
 }

@@ -2,7 +2,7 @@
 
 use cuew_toolchain::LibraryName;
 
-use super::keys::Description;
+use super::keys::{Description, Series};
 use super::rules::Action;
 use crate::Error;
 
@@ -51,11 +51,18 @@ pub fn check(description: &Description) -> Result<(), Error> {
     let has_status = description.unavailable.is_some();
     require(has_status, "unavailable", "name the status of a call that cannot be made")?;
 
-    let own = [Some(linux), Some(windows), Some(&description.needs), Some(&description.opens)];
+    let oldest_name = description.oldest_name.as_deref().unwrap_or("*");
+    let is_pattern = is_made_of(oldest_name, "_*") && oldest_name.matches('*').count() == 1;
+    require(is_pattern, "oldest_name", "give a name with one `*`, such as \"__*_12_0\"")?;
+    let has_one_home = !(description.comes_with_driver && description.comes_with_rocm);
+    require(has_one_home, "comes_with_rocm", "it cannot come with NVIDIA's driver too")?;
+
+    let (needs, opens) = (Some(&description.needs), Some(&description.opens));
+    let own = [Some(linux), Some(windows), needs, None, opens];
     let of_series = (1..).zip(series).map(|(number, it)| {
         (
             format!("series.{number}."),
-            [&it.linux, &it.windows, &it.needs, &it.opens].map(Option::as_ref),
+            [&it.linux, &it.windows, &it.needs, &it.needs_any, &it.opens].map(Option::as_ref),
         )
     });
     for (table, lists) in [(String::new(), own)].into_iter().chain(of_series) {
@@ -81,15 +88,17 @@ pub fn check(description: &Description) -> Result<(), Error> {
     for (number, it) in (1..).zip(series) {
         let key = format!("series.{number}.from");
         require(it.from.is_some(), &key, "give its first release, such as \"12.0\"")?;
-        require(description.version.is_some(), "version", "`series` needs it, to tell them apart")?;
-        require(number == 1 || series[number - 2].from > it.from, &key, "list the newest first")?;
+        let is_told = description.version.is_some() || is_told_by_names(it);
+        require(is_told, "version", "`series` needs it, to tell them apart")?;
+        let follows = |last: &Series| (last.from, last.cuda) > (it.from, it.cuda);
+        require(number == 1 || follows(&series[number - 2]), &key, "list the newest first")?;
     }
 
     for (number, rule) in (1..).zip(&description.differences) {
         let has_code = rule.export.is_some() || rule.when.is_some() || rule.call.is_some();
         let key = format!("differences.{number}.action");
         match rule.action {
-            Action::Allow | Action::Refuse => {
+            Action::Allow | Action::Refuse | Action::Rearrange => {
                 require(!has_code, &key, "it takes no `export`, `when` or `call`")
             }
             Action::Convert => require(has_code, &key, "it needs `export`, `when` or `call`"),
@@ -99,11 +108,19 @@ pub fn check(description: &Description) -> Result<(), Error> {
     Ok(())
 }
 
+/// Whether its files' names on Linux have its major version, so that it needs no call for that.
+fn is_told_by_names(series: &Series) -> bool {
+    let major = |file: &String| Some(LibraryName::parse(file)?.version()?.major());
+    let own = series.from.map(|from| from.0.major());
+    series.linux.as_ref().is_some_and(|files| files.iter().all(|file| major(file) == own))
+}
+
 /// The key, whether its names are those of Windows, and an example.
-const FILE_LISTS: [(&str, Option<bool>, &str); 4] = [
+const FILE_LISTS: [(&str, Option<bool>, &str); 5] = [
     ("linux", Some(false), "libcutensor.so.2"),
     ("windows", Some(true), "cutensor.dll"),
     ("needs", None, "libcublasLt.so.13"),
+    ("needs_any", None, "libcublasLt.so.13"),
     ("opens", None, "libnvrtc.so.13"),
 ];
 

@@ -29,6 +29,8 @@ pub struct Description {
     #[serde(default = "usual_providers")]
     pub uses: Vec<String>,
     pub manual: Option<String>,
+    /// What its oldest release exports each function as. A `*` is the function's name.
+    pub oldest_name: Option<String>,
 
     #[serde(default)]
     pub linux: Vec<String>,
@@ -42,6 +44,8 @@ pub struct Description {
     pub series: Vec<Series>,
     #[serde(default)]
     pub comes_with_driver: bool,
+    #[serde(default)]
+    pub comes_with_rocm: bool,
     pub version: Option<VersionCall>,
     pub min_version: Option<Release>,
     pub install: Option<String>,
@@ -51,6 +55,8 @@ pub struct Description {
     pub status: Option<String>,
     pub unavailable: Option<String>,
     unsupported: Option<String>,
+    /// The built-in description whose words serve for a status of the same number.
+    pub results_like: Option<String>,
     #[serde(default)]
     pub results: IndexMap<String, String>,
     #[serde(default)]
@@ -86,7 +92,7 @@ fn usual_providers() -> Vec<String> {
     ["driver", "shared"].map(String::from).to_vec()
 }
 
-/// The releases of one major version. What it leaves out, the description's own keys give.
+/// The releases of one major version, for one of CUDA. What it leaves out, the description's own keys give.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Series {
@@ -95,7 +101,15 @@ pub struct Series {
     pub linux: Option<Vec<String>>,
     pub windows: Option<Vec<String>>,
     pub needs: Option<Vec<String>>,
+    pub needs_any: Option<Vec<String>>,
     pub opens: Option<Vec<String>>,
+}
+
+impl Series {
+    /// Its own file names, of both platforms.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.linux.iter().chain(&self.windows).flatten()
+    }
 }
 
 /// The function that tells the library's version. Its prototype says how to call it.
@@ -109,6 +123,10 @@ pub struct VersionCall {
     pub stub: Option<String>,
     /// Its status in old releases that have to be started first, and the version that those count as.
     pub unstarted: Option<(String, Release)>,
+    /// An export by which old releases that lack this one are known, and the version that those count as.
+    pub absent: Option<(String, Release)>,
+    /// The function that returns the version of CUDA that it was built for.
+    pub cuda: Option<String>,
 }
 
 /// How to read the headers.
@@ -176,8 +194,8 @@ pub struct Core {
 }
 
 /// Asks for the module `per_thread`.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct PerThread {
     pub wrappers: Vec<String>,
     pub flag: String,
@@ -224,6 +242,12 @@ impl Description {
         self.home.path.clone().unwrap_or_else(|| format!("::cuew_{}", self.name))
     }
 
+    /// The type that stands for it, such as `Cublas`.
+    pub fn marker(&self) -> String {
+        let (first, rest) = self.name.split_at(1);
+        first.to_uppercase() + rest
+    }
+
     /// The release of CUDA that headers are from, if they tell.
     pub fn release_of(&self, api: &Api) -> Option<Version> {
         let number = api.constants.get(&self.parse.release.as_ref()?.constant)?.value;
@@ -233,6 +257,17 @@ impl Description {
     /// Whether `functions` asks for this one.
     pub fn binds(&self, function: &str) -> bool {
         self.functions.iter().any(|pattern| pattern.matches(function))
+    }
+
+    /// What the oldest release exports `function` as, if that is another name.
+    pub fn oldest_name_of(&self, function: &str) -> Option<String> {
+        Some(self.oldest_name.as_ref()?.replace('*', function))
+    }
+
+    /// The reverse.
+    pub fn later_name_of<'a>(&self, export: &'a str) -> Option<&'a str> {
+        let (before, after) = self.oldest_name.as_ref()?.split_once('*')?;
+        export.strip_prefix(before)?.strip_suffix(after)
     }
 
     /// Whether the values of this enum combine.
@@ -255,13 +290,5 @@ impl Description {
         };
         self.followers.keys().any(|pattern| pattern.matches(name))
             || (self.core.is_some() && owner.is_some_and(grows))
-    }
-
-    /// What a status means: as `results` has it, else its name in plain words.
-    pub fn describe(&self, status: &str) -> String {
-        self.results.get(status).cloned().unwrap_or_else(|| {
-            let words = ["_ERROR_", "_STATUS_"].iter().find_map(|mark| status.split_once(mark));
-            words.map_or(status, |(_, words)| words).replace('_', " ").to_lowercase()
-        })
     }
 }

@@ -25,16 +25,17 @@ impl Glob {
     }
 }
 
-/// A version of a library, written as text such as `"12.4"`.
+/// A version of a library and its patch, written as text such as `"12.4"` or `"10.3.1"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Release(pub Version);
+pub struct Release(pub Version, pub u32);
 
 impl FromStr for Release {
     type Err = ParseVersionError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self)
+        let patch = text.trim().split('.').nth(2).and_then(|patch| patch.parse().ok());
+        Ok(Self(text.parse()?, patch.unwrap_or(0)))
     }
 }
 
@@ -54,7 +55,10 @@ impl From<Release> for String {
 
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        match *self {
+            Self(version, 0) => version.fmt(f),
+            Self(version, patch) => write!(f, "{version}.{patch}"),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::names::Glob;
-use crate::model::{Api, base_name};
+use crate::model::{Api, Parts};
 
 /// An older export that stands in where the library lacks the one that a plain name means.
 /// Those of one name are tried in order.
@@ -68,7 +68,8 @@ pub struct DifferenceRule {
     /// prototype reaches a macro.
     #[serde(default)]
     pub functions: Vec<String>,
-    /// The export to call, if another. A `*` is the function's name without its `_vN`.
+    /// The export to call, if another. A `*` is the function's name without its `_vN`. A per-thread
+    /// function calls the per-thread form.
     pub export: Option<String>,
     /// As for a fallback. Where it does not hold, the call is refused.
     pub when: Option<String>,
@@ -79,7 +80,8 @@ pub struct DifferenceRule {
 impl DifferenceRule {
     /// The export that it calls in place of `function`.
     pub fn export_for(&self, function: &str) -> Option<String> {
-        Some(self.export.as_ref()?.replace('*', base_name(function)))
+        let Parts { base, stream, .. } = Parts::of(function);
+        Some(self.export.as_ref()?.replace('*', base) + stream)
     }
 }
 
@@ -96,4 +98,7 @@ pub enum Action {
     /// It is made with that release's values for the constants, which `call` gets from `renumbered`.
     /// A parameter that is the enum itself needs no `call`.
     Renumber,
+    /// It is made with that release's layout of the struct that a parameter points to. Fields are
+    /// copied by name: in if the pointer is `const`, and else out.
+    Rearrange,
 }

@@ -83,6 +83,7 @@ fn emit_declaration(out: &mut Source, api: &Api, status: &Status, name: &str, ca
     let Signature { result, .. } = &call.signature;
     let instead = match result.as_ref().map(|ty| api.resolve(ty).to_string()).as_deref() {
         Some(ty) if ty == status.tag => "instead::status",
+        Some(ty) if status.carrier.as_ref().is_some_and(|it| it.0 == ty) => "instead::carried",
         Some("*const c_char") => "instead::text",
         Some("*mut c_char") => "|call| instead::text(call).cast_mut()",
         _ => "instead::zero",
@@ -114,7 +115,7 @@ fn emit_arm(out: &mut Source, api: &Api, arm: &Arm) {
         true => format!("{renumbered}{code}"),
         false => code.to_owned(),
     };
-    let mut head = format!("else older: t{} = {:?}", api.exact_name(arm.key), api.export(arm.key));
+    let mut head = format!("else older: t{} = {:?}", api.exact_name(arm.key), arm.export);
     head.extend(arm.span.map(|span| format!(" in {span:?}")));
     head.extend(arm.when.as_deref().map(|when| match when.contains("renumbered") {
         true => format!(" if {{ {} }}", with_table(when).replace('\n', " ")),
@@ -132,13 +133,13 @@ fn renumbering(table: &Renumbering) -> String {
 fn emit_docs(out: &mut Source, plan: &Plan, status: &Status, name: &Name, call: &Call) {
     let api = &plan.api;
     out.line(summary(plan, call));
-    if name.fallbacks.is_empty() {
+    if call.arms.iter().all(|arm| arm.terms.is_none()) {
         out.lines(
             successor(api, name.key).map(|plain| format!("/// An older form of [`{plain}`].")),
         );
     } else {
         out.line("///\n/// Where the library lacks that export, it calls");
-        let terms = call.arms.iter().filter_map(|arm| Some((api.export(arm.key), arm.terms?)));
+        let terms = call.arms.iter().filter_map(|arm| Some((&arm.export, arm.terms?)));
         out.lines(terms.map(|(export, terms)| format!("/// - `{export}` {}.", doc(terms))));
     }
     if let Some(routing) = call.routing {
@@ -155,7 +156,8 @@ fn emit_docs(out: &mut Source, plan: &Plan, status: &Status, name: &Name, call: 
         ));
     }
     if api.functions[call.key].deprecated {
-        out.line("#[deprecated = \"NVIDIA's headers mark it so\"]");
+        let vendor = if plan.description.comes_with_rocm { "AMD" } else { "NVIDIA" };
+        out.line(format!("#[deprecated = \"{vendor}'s headers mark it so\"]"));
     }
 }
 

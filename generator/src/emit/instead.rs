@@ -4,7 +4,7 @@ use super::source::Source;
 use crate::plan::{Plan, Status};
 
 pub fn emit(out: &mut Source, plan: &Plan, status: &Status) {
-    let Status { tag, unavailable, unsupported } = status;
+    let Status { tag, unavailable, unsupported, carrier, .. } = status;
     let code = |(name, value): &(String, i64)| match plan.api.enumerator(name) {
         Some(_) => name.clone(),
         None => format!("{tag}({value})"),
@@ -32,4 +32,15 @@ pub fn zero<T>(_: Unserved) -> T {{
         code(unsupported),
         code(unavailable),
     ));
+    if let Some((carrier, field)) = carrier {
+        out.line(format!(
+            "
+#[inline]
+pub fn carried(call: Unserved) -> {carrier} {{
+    let mut result = {carrier}::default();
+    result.{field} = status(call);
+    result
+}}"
+        ));
+    }
 }

@@ -2,14 +2,8 @@
 
 use super::source::{Source, doc};
 use super::table;
-use crate::description::{Description, Series};
+use crate::description::{Description, Glob, Release, Series};
 use crate::plan::{Loading, Plan};
-
-/// The type that stands for the library, such as `Cublas`.
-fn marker(description: &Description) -> String {
-    let (first, rest) = description.name.split_at(1);
-    first.to_uppercase() + rest
-}
 
 /// The library's static, as its functions name it.
 pub fn singleton(description: &Description) -> String {
@@ -20,7 +14,7 @@ pub fn singleton(description: &Description) -> String {
 
 pub fn emit(out: &mut Source, plan: &Plan, loading: &Loading) {
     let description = &plan.description;
-    let (marker, upper) = (marker(description), description.name.to_uppercase());
+    let (marker, upper) = (description.marker(), description.name.to_uppercase());
     let names = match description.core {
         Some(_) => upper.clone(),
         None => format!("{{{marker}, init, loader}}"),
@@ -28,10 +22,7 @@ pub fn emit(out: &mut Source, plan: &Plan, loading: &Loading) {
     out.module("cuew_library", &names, |out| {
         out.line("use ::cuew::__library::{Description, Probe, Series, Singleton, State, WithDriver};\n");
         emit_description(out, description, loading);
-        let finder = match description.comes_with_driver {
-            true => "&WithDriver",
-            false => "::cuew::__library::INSTALLED",
-        };
+        let finder = finder(description, loading);
         // Most users of `cuew` never search installations, and so should not compile that.
         let is_lazy = description.core.is_some() && !description.comes_with_driver;
         let kind = if is_lazy { "const" } else { "static" };
@@ -49,10 +40,28 @@ pub fn emit(out: &mut Source, plan: &Plan, loading: &Loading) {
     });
 }
 
+fn finder(description: &Description, loading: &Loading) -> String {
+    let usual = match description {
+        Description { comes_with_driver: true, .. } => return "&WithDriver".to_owned(),
+        Description { comes_with_rocm: true, .. } => "::cuew::__library::ROCM",
+        _ => "::cuew::__library::INSTALLED",
+    };
+    let peers =
+        loading.peers.iter().map(|it| format!("<{it} as ::cuew::library::Api>::__singleton"));
+    match Vec::from_iter(peers).join(", ") {
+        peers if peers.is_empty() => usual.to_owned(),
+        peers => format!("&{usual}.with_peers(&[{peers}])"),
+    }
+}
+
 fn emit_description(out: &mut Source, description: &Description, loading: &Loading) {
     let Description { name, install, install_on_windows, update, .. } = description;
     let (title, variable) = (description.title(), format!("CUEW_{}_PATH", name.to_uppercase()));
-    let prefixes: Vec<_> = description.functions.iter().map(|pattern| pattern.prefix()).collect();
+    let patterns = description.functions.iter();
+    let oldest = patterns.clone().filter_map(|it| description.oldest_name_of(&it.0).map(Glob));
+    let prefixes: Vec<_> =
+        patterns.cloned().chain(oldest).map(|it| it.prefix().to_owned()).collect();
+    let absent = description.version.iter().flat_map(|call| &call.absent);
     let (unavailable, unsupported) = (&loading.status.unavailable.0, &loading.status.unsupported.0);
     let install = install.clone().unwrap_or_else(|| format!("install {title}"));
     let install = match install_on_windows {
@@ -67,6 +76,12 @@ fn emit_description(out: &mut Source, description: &Description, loading: &Loadi
             loading.series.iter().for_each(|it| out.line(series(it)))
         });
         out.lines(loading.probe.iter().map(|probe| format!(".probe(Probe::{probe})")));
+        out.lines(loading.cuda_probe.iter().map(|probe| format!(".cuda_probe(Probe::{probe})")));
+        out.lines(
+            absent.map(|(export, it)| {
+                format!(".mute({export:?}, {}, {})", it.0.major(), it.0.minor())
+            }),
+        );
         out.lines(loading.unstarted.iter().map(|(status, it)| {
             format!(".unstarted({status}, {}, {})", it.0.major(), it.0.minor())
         }));
@@ -91,16 +106,19 @@ fn emit_description(out: &mut Source, description: &Description, loading: &Loadi
 }
 
 fn series(series: &Series) -> String {
-    let files = series.linux.iter().chain(&series.windows).flatten();
     // The loader tells the platforms apart by the extension.
     let file = |name: &String| match name.to_lowercase().ends_with(".dll") {
         true => format!("{}.dll", &name[..name.len() - 4]),
         false => name.clone(),
     };
-    let mut text = format!("Series::new(&{:?})", Vec::from_iter(files.map(file)));
-    text.extend(series.from.map(|it| format!(".from({}, {})", it.0.major(), it.0.minor())));
+    let mut text = format!("Series::new(&{:?})", Vec::from_iter(series.files().map(file)));
+    text.extend(series.from.map(|Release(it, patch)| match patch {
+        0 => format!(".from({}, {})", it.major(), it.minor()),
+        _ => format!(".starts_at({}, {}, {patch})", it.major(), it.minor()),
+    }));
     text.extend(series.cuda.map(|major| format!(".cuda({major})")));
-    for (method, names) in [("needs", &series.needs), ("opens", &series.opens)] {
+    let Series { needs, needs_any, opens, .. } = series;
+    for (method, names) in [("needs", needs), ("needs_any", needs_any), ("opens", opens)] {
         let names: Vec<_> = names.iter().flatten().map(file).collect();
         text.extend((!names.is_empty()).then(|| format!("\n    .{method}(&{names:?})")));
     }

@@ -10,7 +10,7 @@ pub fn emit(out: &mut Source, plan: &Plan) {
     let api = &plan.api;
     let row = |name: &str, call: &Call| {
         let mut row = format!("{name:?} = {:?} since {}", api.export(call.key), since(call));
-        row.extend(call.arms.iter().map(|arm| format!(" else {:?}", api.export(arm.key))));
+        row.extend(call.arms.iter().map(|arm| format!(" else {:?}", arm.export)));
         let spans = [call.routing.map(|it| &*it.direct)]
             .into_iter()
             .chain(call.arms.iter().map(|it| it.span));

@@ -5,6 +5,7 @@ use crate::model::{Access, Api, Constant, Enum, Record, RecordKind, Type};
 use crate::plan::Plan;
 
 const FOLLOWS_HEADER: &str = "/// Follows the header: its value may change with a release.";
+const IS_STATUS: &str = "/// What the library's functions return.\n#[must_use]";
 
 /// Which declarations to emit. The status has a `result()` that needs the loader, so what involves it
 /// cannot be in a crate that compiles beside that.
@@ -66,7 +67,9 @@ pub fn emit(out: &mut Source, plan: &Plan, part: Part) {
         emit_typedef(out, api, tag, &Type::named(&primary_name(tag)));
     }
     for (tag, record) in api.records.iter().filter(|(tag, _)| defines(tag)) {
-        emit_record(out, api, &primary_name(tag), record);
+        let carrier = plan.loading.as_ref().and_then(|loading| loading.status.carrier.as_ref());
+        let is_status = carrier.is_some_and(|(carrier, _)| carrier == tag);
+        emit_record(out, api, &primary_name(tag), record, is_status);
         emit_typedef(out, api, tag, &Type::named(&primary_name(tag)));
     }
 
@@ -122,7 +125,7 @@ fn emit_enum(out: &mut Source, plan: &Plan, name: &str, item: &Enum, is_status: 
     out.line("");
     out.block(if item.flags { "c_flags! {" } else { "c_enum! {" }, "}", |out| {
         if is_status {
-            out.line("/// What the library's functions return.\n#[must_use]");
+            out.line(IS_STATUS);
         } else if item.flags {
             out.line("/// Flags: combine them with `|`, and pass `.0` where C takes an integer.");
         }
@@ -137,7 +140,7 @@ fn emit_enum(out: &mut Source, plan: &Plan, name: &str, item: &Enum, is_status: 
     });
 }
 
-fn emit_record(out: &mut Source, api: &Api, name: &str, record: &Record) {
+fn emit_record(out: &mut Source, api: &Api, name: &str, record: &Record, is_status: bool) {
     let keyword = match record.kind {
         RecordKind::Struct => "struct",
         RecordKind::Union => "union",
@@ -145,6 +148,7 @@ fn emit_record(out: &mut Source, api: &Api, name: &str, record: &Record) {
     };
     out.line("");
     out.block("c_record! {", "}", |out| {
+        out.lines(is_status.then_some(IS_STATUS));
         if record.fields.values().any(|field| field.access == Access::Private) {
             out.line("/// Has reserved space, so start from `Default::default()` and set fields.");
         }

@@ -228,6 +228,30 @@ impl Api {
         }
     }
 
+    /// The size of `ty` in bytes, on 64-bit Linux.
+    pub(crate) fn size_of(&self, ty: &Type) -> u64 {
+        match self.resolve(ty) {
+            Type::Array(element, length) => self.size_of(&element) * length,
+            other => self.as_record(&other).map_or(self.align_of(&other), |record| record.size),
+        }
+    }
+
+    /// The offset and the type of each public field, by its path: those of a struct inside it too.
+    pub(crate) fn leaves<'a>(&'a self, record: &'a Record) -> IndexMap<String, (u64, &'a Type)> {
+        let mut leaves = IndexMap::new();
+        for (name, field) in record.fields.iter().filter(|(_, it)| it.access == Access::Public) {
+            match self.as_record(&field.ty).filter(|inner| inner.kind == RecordKind::Struct) {
+                Some(inner) => {
+                    leaves.extend(self.leaves(inner).into_iter().map(|(path, (offset, ty))| {
+                        (format!("{name}.{path}"), (field.offset + offset, ty))
+                    }))
+                }
+                None => _ = leaves.insert(name.clone(), (field.offset, &field.ty)),
+            }
+        }
+        leaves
+    }
+
     pub(crate) fn declares_type(&self, name: &str) -> bool {
         self.typedefs.contains_key(name)
             || self.enums.contains_key(name)

@@ -3,6 +3,7 @@
 use cuew_toolchain::Version;
 
 use super::data::Plan;
+use super::rearranged::Rearranged;
 use crate::compare::{Detour, Renumbering, Routing};
 use crate::description::{Action, Fallback};
 use crate::model::{Api, Signature};
@@ -44,6 +45,7 @@ pub struct Call<'a> {
 pub struct Arm<'a> {
     /// The function of the model that gives its prototype.
     pub key: &'a str,
+    pub export: String,
     pub span: Option<&'a str>,
     pub when: Option<String>,
     pub call: String,
@@ -90,6 +92,7 @@ impl Plan {
             let key = stream.key(&self.api, rule.older());
             Arm {
                 key,
+                export: self.api.export(key).to_owned(),
                 span: self.comparison.routings.get(key).map(|routing| &*routing.direct),
                 when: rule.when.clone(),
                 call: rule.call.clone().unwrap_or_else(|| passing_all.clone()),
@@ -97,17 +100,28 @@ impl Plan {
                 terms: Some(&rule.terms),
             }
         });
-        let arms = detours.chain(fallbacks).collect();
         let since =
             function.since.map(Version::from_cuda).or(self.comparison.since.get(key).copied());
+        let oldest = self.description.oldest_name_of(self.api.export(key));
+        let oldest = oldest.filter(|_| since.is_none()).map(|export| Arm {
+            key,
+            export,
+            span: routing.map(|routing| &*routing.direct),
+            when: None,
+            call: passing_all.clone(),
+            renumbering: None,
+            terms: Some("always; that is its name in the oldest releases"),
+        });
+        let arms = detours.chain(fallbacks).chain(oldest).collect();
         Call { key, signature, since, routing, arms }
     }
 
     fn detour<'a>(&'a self, key: &'a str, signature: &Signature, detour: &'a Detour) -> Arm<'a> {
         let rule = detour.rule.as_ref();
-        let other = rule.and_then(|rule| self.api.functions.get_key_value(&rule.export_for(key)?));
+        let export = detour.export.as_deref().unwrap_or(key);
         let mut arm = Arm {
-            key: other.map_or(key, |(other, _)| other),
+            key: if self.api.functions.contains_key(export) { export } else { key },
+            export: self.api.export(export).to_owned(),
             span: Some(&detour.span),
             when: rule.and_then(|rule| rule.when.clone()),
             call: format!("older({})", signature.argument_list()),
@@ -116,6 +130,8 @@ impl Plan {
         };
         if let Some(call) = rule.and_then(|rule| rule.call.as_ref()) {
             arm.call.clone_from(call);
+        } else if let Some(rearranged) = Rearranged::of(self, signature, detour) {
+            arm.call = rearranged.around(&arm.call);
         } else if let Some(index) = self.renumbered_parameter(signature, detour) {
             let (name, ty) = &signature.params[index];
             let known = format!("renumbered({name}.0).is_some()");
@@ -154,11 +170,17 @@ pub fn flaws(plan: &Plan) -> Vec<String> {
                     "{key} has no one parameter to renumber: give its rule a `call`"
                 ));
             }
-            match rule.export_for(key) {
-                Some(other) if !plan.api.functions.contains_key(&other) => {
+            if rule.action == Action::Rearrange
+                && Rearranged::of(plan, &function.signature, detour).is_none()
+            {
+                found.push(format!("{key} has no one pointer to a struct that can be rearranged"));
+            }
+            match &detour.export {
+                Some(other) if plan.comparison.stand_ins.contains(other) => {}
+                Some(other) if !plan.api.functions.contains_key(other) => {
                     found.push(format!("the headers give no prototype of {other}"));
                 }
-                Some(other) if plan.comparison.routings.contains_key(&other) => {
+                Some(other) if plan.comparison.routings.contains_key(other) => {
                     found.push(format!("{other} cannot stand in for {key}, as it differs too"));
                 }
                 _ => {}

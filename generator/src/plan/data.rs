@@ -28,6 +28,20 @@ impl Plan {
         own.flat_map(|tag| self.api.enums[tag].values.keys()).map(String::as_str).collect()
     }
 
+    /// What a status means, if the description says.
+    pub(crate) fn words_for(&self, status: &str) -> Option<&String> {
+        let borrowed = || self.loading.as_ref()?.status.borrowed_words.get(status);
+        self.description.results.get(status).or_else(borrowed)
+    }
+
+    /// The same, else its name in plain words.
+    pub(crate) fn describe(&self, status: &str) -> String {
+        self.words_for(status).cloned().unwrap_or_else(|| {
+            let words = ["_ERROR_", "_STATUS_"].iter().find_map(|mark| status.split_once(mark));
+            words.map_or(status, |(_, words)| words).replace('_', " ").to_lowercase()
+        })
+    }
+
     /// The release of CUDA that the headers are from, if they tell.
     pub fn release(&self) -> Option<Version> {
         self.description.release_of(&self.api)

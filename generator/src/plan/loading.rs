@@ -1,6 +1,10 @@
 //! Works out what the loader has to be told: the statuses, the file names and the call for the version.
 
-use crate::description::{Description, Release, Series, VersionCall};
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+
+use crate::description::{Description, Release, Series};
 use crate::model::{Api, Type};
 use crate::{Error, Library};
 
@@ -11,6 +15,10 @@ pub struct Loading {
     pub series: Vec<Series>,
     /// The call that makes the loader's `Probe`, in Rust.
     pub probe: Option<String>,
+    /// The same for the version of CUDA that it was built for.
+    pub cuda_probe: Option<String>,
+    /// The types that stand for the libraries which it needs, and whose files' names span CUDA's versions.
+    pub peers: Vec<String>,
     pub stub_status: Option<i64>,
     pub unstarted: Option<(i64, Release)>,
 }
@@ -22,6 +30,10 @@ pub struct Status {
     /// Names and values. Headers older than the description may lack the names.
     pub unavailable: (String, i64),
     pub unsupported: (String, i64),
+    /// The struct that functions return it in, if any, and the field.
+    pub carrier: Option<(String, String)>,
+    /// The words that `results_like` gives.
+    pub borrowed_words: HashMap<String, String>,
 }
 
 impl Loading {
@@ -57,11 +69,13 @@ impl Loading {
         };
         let status = Status {
             tag: tag.to_owned(),
+            carrier: carrier(api, tag),
+            borrowed_words: borrowed_words(description, values)?,
             unavailable: failure("unavailable", unavailable)?,
             unsupported: failure("unsupported", description.unsupported().map_or("", |it| it))?,
         };
         let returns_it = |ty: &Type| api.resolve(ty).name() == Some(tag);
-        if !api.functions.values().filter_map(|it| it.signature.result.as_ref()).any(returns_it) {
+        if !results(api).any(returns_it) && status.carrier.is_none() {
             return Err(blame(
                 "unavailable",
                 format!("{unavailable} is a {tag}, which no function returns"),
@@ -70,6 +84,9 @@ impl Loading {
 
         let version = description.version.as_ref();
         let stub = version.and_then(|call| call.stub.as_deref());
+        let cuda_probe = version.and_then(|call| call.cuda.as_ref());
+        let cuda_probe = cuda_probe.map(|export| probe(api, &status, export, Some(CUDA_UNITS)));
+        let cuda_probe = cuda_probe.transpose().map_err(|it| blame("version.cuda", it))?;
         let probe = match version {
             // Such a library is loaded by what cuew's own bindings say.
             Some(call)
@@ -77,9 +94,8 @@ impl Loading {
             {
                 None
             }
-            call => {
-                call.map(|call| probe(api, call)).transpose().map_err(|it| blame("version", it))?
-            }
+            call => (call.map(|call| probe(api, &status, &call.export, call.units)).transpose())
+                .map_err(|it| blame("version", it))?,
         };
         let stub_status =
             stub.map(|name| failure("version.stub", name)).transpose()?.map(|it| it.1);
@@ -88,8 +104,50 @@ impl Loading {
             failure("version.unstarted", name).map(|(_, status)| (status, *release))
         });
         let unstarted = unstarted.transpose()?;
-        Ok(Self { unstarted, status, series: series(description), probe, stub_status })
+        let (series, peers) = (series(description), peers(library)?);
+        Ok(Self { unstarted, status, series, probe, cuda_probe, peers, stub_status })
     }
+}
+
+const CUDA_UNITS: [u32; 2] = [1000, 10];
+
+fn results(api: &Api) -> impl Iterator<Item = &Type> {
+    api.functions.values().filter_map(|function| function.signature.result.as_ref())
+}
+
+fn carrier(api: &Api, status: &str) -> Option<(String, String)> {
+    results(api).find_map(|ty| {
+        let (name, first) = api.as_record(ty)?.fields.first()?;
+        let carries = api.resolve(&first.ty).name() == Some(status);
+        carries.then(|| (api.resolve(ty).to_string(), name.clone()))
+    })
+}
+
+fn borrowed_words(
+    description: &Description,
+    statuses: &IndexMap<String, i64>,
+) -> Result<HashMap<String, String>, Error> {
+    let Some(name) = &description.results_like else { return Ok(HashMap::new()) };
+    let lender = Library::named(name)
+        .map_err(|error| description.source.blame("results_like", error.to_string()))?;
+    let api = lender.released()?;
+    let words = lender.description.results.iter();
+    let words: HashMap<_, _> =
+        words.filter_map(|(name, words)| Some((api.enumerator(name)?.1, words))).collect();
+    let borrow = |(name, number): (&String, _)| Some((name.clone(), (*words.get(number)?).clone()));
+    Ok(statuses.iter().filter_map(borrow).collect())
+}
+
+fn peers(library: &Library) -> Result<Vec<String>, Error> {
+    let own = series(&library.description);
+    let is_peer = |provider: &Library| {
+        let theirs = series(&provider.description);
+        let is_shared =
+            |file| theirs.iter().filter(|it| it.files().any(|it| it == file)).count() > 1;
+        own.iter().flat_map(|series| series.needs.iter().flatten()).any(is_shared)
+    };
+    let peers = library.providers()?.into_iter().filter(is_peer).map(|it| it.description);
+    Ok(peers.map(|peer| format!("{}::{}", peer.path(), peer.marker())).collect())
 }
 
 fn no_enumerator(api: &Api, name: &str) -> String {
@@ -101,12 +159,23 @@ fn no_enumerator(api: &Api, name: &str) -> String {
 }
 
 /// Chooses by the prototype, so that the loader cannot call it wrongly.
-fn probe(api: &Api, VersionCall { export, units, .. }: &VersionCall) -> Result<String, String> {
+fn probe(
+    api: &Api,
+    status: &Status,
+    export: &str,
+    units: Option<[u32; 2]>,
+) -> Result<String, String> {
     let function =
         api.functions.get(export).ok_or(format!("the headers have no export {export}"))?;
     let signature = api.resolve_all(&function.signature);
     let shape = |ty: &Type| match ty.to_string() {
         _ if api.as_enum(ty).is_some() => "enum".to_owned(),
+        // It comes back in one register, with the status in the low half.
+        name if status.carrier.as_ref().is_some_and(|(carrier, _)| *carrier == name)
+            && api.as_record(ty).is_some_and(|record| record.size == 8) =>
+        {
+            "enum".to_owned()
+        }
         name => name.replace("u32", "i32"),
     };
     let shapes: Vec<_> = signature.types().map(shape).collect();
@@ -137,7 +206,8 @@ fn series(description: &Description) -> Vec<Series> {
         let or =
             |own: &Option<Vec<String>>, shared: &Vec<String>| own.clone().or(Some(shared.clone()));
         let (linux, windows) = (or(&it.linux, linux), or(&it.windows, windows));
-        Series { linux, windows, needs: or(&it.needs, needs), opens: or(&it.opens, opens), ..*it }
+        let (needs, opens) = (or(&it.needs, needs), or(&it.opens, opens));
+        Series { linux, windows, needs, opens, ..it.clone() }
     };
     match &description.series[..] {
         [] => vec![filled(&Series::default())],

@@ -5,6 +5,7 @@ mod calls;
 mod data;
 mod imports;
 mod loading;
+mod rearranged;
 
 use crate::compare::Comparison;
 use crate::model::Api;

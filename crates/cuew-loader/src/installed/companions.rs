@@ -1,23 +1,36 @@
 //! Opens what a library needs from beside it. The system's loader takes a library that is open
 //! already for any later request of that name, so nothing of another installation gets in.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
+use cuew_toolchain::__libraries::cuda_major_in;
 use cuew_toolchain::{LibraryName, Version};
 
 use super::files;
+use crate::description::{Description, Series};
 use crate::finder::{Quest, Stage};
 use crate::loaded::{Companion, Loaded};
 use crate::platform::{self, Handle};
 use crate::rejection::Rejection;
 
+/// Where a library's companions may be. One Python can have the wheels of several versions of CUDA.
 #[inline]
-fn beside(file: &Path, package: &str, name: &str, release: Option<Version>) -> Option<PathBuf> {
-    let dirs = files::dirs_around(file, package);
+fn dirs_for(file: &Path, package: &str, cuda: Option<u32>) -> Vec<PathBuf> {
+    let mut dirs = files::dirs_around(file, package);
+    if let Some(cuda) = cuda {
+        let is_own = |dir: &Path| Some(dir) == file.parent();
+        dirs.retain(|dir| is_own(dir) || cuda_major_in(dir).is_none_or(|its| its == cuda));
+    }
+    dirs
+}
+
+#[inline]
+fn first_in(dirs: &[PathBuf], name: &str, release: Option<Version>) -> Option<PathBuf> {
     dirs.iter().find_map(|dir| files::companion_in(dir, name, release))
 }
 
-/// Opens each of `needs` that the process lacks. Until the library at `file` is open, one that is
+/// Opens what all of `series` need and the process lacks. Until the library at `file` is open, one that is
 /// not beside it is left to the system, which may know of it from the library's own run path.
 ///
 /// # Safety
@@ -25,19 +38,25 @@ fn beside(file: &Path, package: &str, name: &str, release: Option<Version>) -> O
 #[inline]
 pub unsafe fn needed(
     quest: &Quest,
-    needs: &[&str],
+    series: &[&Series],
     file: &Path,
     stage: Stage,
 ) -> Result<Vec<Companion>, Rejection> {
     let mut opened = Vec::new();
-    for &name in needs.iter().filter(|name| platform::is_native(name)) {
+    let Some(first) = series.first() else { return Ok(opened) };
+    let dirs = LazyCell::new(|| dirs_for(file, quest.description.name, files::common_cuda(series)));
+    for name in first.needs.iter().chain(first.needs_any) {
+        let needs_it = |it: &&Series| it.needs.contains(name) || it.needs_any.contains(name);
+        if !platform::is_native(name) || !series.iter().all(needs_it) {
+            continue;
+        }
         let resident = Handle::resident(Path::new(name));
-        if stage == Stage::Adopted && resident.is_some() {
+        if resident.is_some() && (stage == Stage::Adopted || first.needs_any.contains(name)) {
             continue;
         }
         let lacks = |why: Rejection| why.of_needed(name);
         let may_wait = stage == Stage::Unopened && !quest.environment.has_relative_copy_of(name);
-        let path = match (beside(file, quest.description.name, name, None), resident) {
+        let path = match (first_in(&dirs, name, None), resident) {
             (Some(own), Some(resident)) => {
                 if Handle::resident_at(&own).is_some_and(|own| own.is(&resident)) {
                     continue;
@@ -58,6 +77,26 @@ pub unsafe fn needed(
     Ok(opened)
 }
 
+/// Requires that the process's copy of `peer`, if `series` needs one, is for the same version of CUDA.
+///
+/// # Safety
+/// It is asked for its version.
+#[inline]
+pub unsafe fn check_peer(series: &Series, peer: &Description) -> Result<(), Rejection> {
+    let is_peer = |name: &&&str| peer.series.iter().any(|it| it.files.contains(name));
+    for name in series.needs.iter().filter(is_peer) {
+        let Some(handle) = Handle::resident(Path::new(name)) else { continue };
+        let needed = handle.path().unwrap_or_else(|| name.into());
+        // SAFETY: the caller vouches for it.
+        let version = unsafe { peer.version_of(&handle, &needed) };
+        let found = peer.cuda_of(version.map_err(|why| why.of_needed(name))?);
+        if let Some((found, required)) = found.zip(series.cuda).filter(|(one, two)| one != two) {
+            return Err(Rejection::OtherCuda { needed, found, required });
+        }
+    }
+    Ok(())
+}
+
 /// Opens what `library` may ask for by name later, as far as that is beside it.
 ///
 /// # Safety
@@ -65,14 +104,16 @@ pub unsafe fn needed(
 #[inline]
 pub unsafe fn add_optional(library: &mut Loaded) {
     let (description, release) = (library.description, library.release());
-    let series = description.series_of(release).or(description.series.first());
+    let series = library.series().or(description.series.first().filter(|_| description.is_core));
     let opens = series.map_or(&[][..], |series| series.opens);
+    let (path, cuda) = (&library.path, series.and_then(|series| series.cuda));
+    let dirs = LazyCell::new(|| dirs_for(path, description.name, cuda));
     for name in opens.iter().filter(|name| platform::is_native(name)) {
         let is_numbered = LibraryName::parse(name).is_some_and(|name| name.version().is_some());
         if is_numbered && Handle::resident(Path::new(name)).is_some() {
             continue;
         }
-        if let Some(path) = beside(&library.path, description.name, name, Some(release))
+        if let Some(path) = first_in(&dirs, name, Some(release))
             // SAFETY: the caller vouches for it.
             && let Ok(handle) = unsafe { Handle::open(&path) }
         {

@@ -1,8 +1,10 @@
 //! Recognises libraries by their file names, without opening them.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use cuew_toolchain::__libraries::cuda_major_in;
 use cuew_toolchain::cuda::Installation;
 use cuew_toolchain::{LibraryName, Version};
 
@@ -12,7 +14,9 @@ use crate::environment::toolchain_environment;
 use crate::finder::{Place, Quest};
 use crate::origin::Origin;
 use crate::platform;
+use crate::probe::in_file_name;
 use crate::rejection::Rejection;
+use crate::version::LibraryVersion;
 
 #[inline]
 fn name_of(path: &Path) -> Option<LibraryName<'_>> {
@@ -92,44 +96,76 @@ fn names_tell_major(description: &Description) -> bool {
     are_numbered
 }
 
-/// The series that a file's name puts it in. Another major version is refused unopened, since even
-/// asking it for its version may abort.
+/// The series that a file may be of, by its name and its place. Another major version is refused
+/// unopened, since even asking it for its version may abort.
 #[inline]
-pub fn series_named(
+pub fn series_at(
     description: &'static Description,
     file: &Path,
-) -> Result<Option<&'static Series>, Rejection> {
+) -> Result<Vec<&'static Series>, Rejection> {
     // The name of a link may have no number, and that of its target one that is not the library's.
     let real = file.canonicalize().unwrap_or_default();
-    let (mut unnumbered, mut stranger) = (None, None);
+    let (mut named, mut unnumbered, mut stranger) = (Vec::new(), Vec::new(), None);
     for path in &[file, &real] {
         let Some(name) = name_of(path) else { continue };
         for series in description.series {
             for known in series.files {
                 match (kin(known, name).map(major), major(name)) {
-                    (Some(Some(known)), Some(found)) if known == found => return Ok(Some(series)),
-                    (Some(None), None) => unnumbered = unnumbered.or(Some(series)),
+                    (Some(Some(known)), Some(found)) if known == found => named.push(series),
+                    (Some(None), None) => unnumbered.push(series),
                     (Some(_), found) => stranger = stranger.or(found),
                     (None, _) => {}
                 }
             }
+        }
+        if !named.is_empty() {
+            return Ok(narrowed(description, named, &real));
         }
     }
     match stranger {
         Some(found) if !description.is_core && names_tell_major(description) => {
             Err(description.unknown_major(found))
         }
-        _ => Ok(unnumbered),
+        _ => Ok(narrowed(description, unnumbered, &real)),
     }
 }
 
-/// What the name of `path` alone says.
+/// One name may serve several versions of CUDA. A toolkit's file has its whole version in its name,
+/// and a wheel's has it in its place.
+#[inline]
+fn narrowed(
+    description: &Description,
+    mut series: Vec<&'static Series>,
+    real: &Path,
+) -> Vec<&'static Series> {
+    let mut keep = |fits: &dyn Fn(&Series) -> bool| {
+        if series.len() > 1 && series.iter().any(|it| fits(it)) {
+            series.retain(|it| fits(it));
+        }
+    };
+    let version = in_file_name(real);
+    if version != LibraryVersion::new(version.major(), 0, 0) {
+        keep(&|it| description.series_of(version).first().is_some_and(|own| own.from == it.from));
+    }
+    let cuda = LazyCell::new(|| cuda_major_in(real.parent()?));
+    keep(&|it| it.cuda == *cuda);
+    series
+}
+
+/// The major version of CUDA that all of `series` are for.
+#[inline]
+pub fn common_cuda(series: &[&Series]) -> Option<u32> {
+    let first = series.first()?.cuda;
+    first.filter(|_| series.iter().all(|it| it.cuda == first))
+}
+
+/// What can be told of `path` without opening it.
 #[inline]
 pub fn by_name(description: &'static Description, path: &Path, origin: Origin) -> Found {
     let version = name_of(path).and_then(|name| name.version());
     let cuda = match description.is_core {
         true => version.map(Version::major),
-        false => series_named(description, path).ok().flatten().and_then(|series| series.cuda),
+        false => common_cuda(&series_at(description, path).unwrap_or_default()),
     };
     Found { place: Place { path: path.to_owned(), origin }, version, cuda }
 }

@@ -1,4 +1,4 @@
-//! Finds a library that comes in a toolkit, a wheel or a conda package.
+//! Finds a library that comes in a toolkit, a wheel, a conda package or ROCm.
 
 mod companions;
 mod files;
@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use cuew_toolchain::__libraries::rocm_installations;
+use cuew_toolchain::Environment;
 use cuew_toolchain::cuda::Installation;
 
 use crate::description::Series;
@@ -15,7 +17,7 @@ use crate::environment::toolchain_environment;
 use crate::finder::{Finder, Place, Quest, Stage};
 use crate::loaded::{Companion, Loaded};
 use crate::origin::Origin;
-use crate::platform::Handle;
+use crate::platform::{self, Handle};
 use crate::rejection::Rejection;
 use crate::singleton::Singleton;
 use ranking::Found;
@@ -23,14 +25,31 @@ use ranking::Found;
 /// The finder of every library that does not come with the driver.
 #[derive(Debug)]
 pub struct Installed {
-    driver: fn() -> &'static Singleton,
+    /// CUDA's. ROCm's libraries talk to the kernel themselves.
+    driver: Option<Library>,
+    installations: fn(&Environment) -> Vec<Installation>,
+    peers: &'static [Library],
 }
+
+type Library = fn() -> &'static Singleton;
 
 impl Installed {
     /// One that looks in CUDA's installations, for what `driver` can run.
     #[inline]
-    pub const fn cuda(driver: fn() -> &'static Singleton) -> Self {
-        Self { driver }
+    pub const fn cuda(driver: Library) -> Self {
+        Self { driver: Some(driver), installations: Installation::all, peers: &[] }
+    }
+
+    /// One that looks in ROCm's, and where the system keeps its libraries.
+    #[inline]
+    pub const fn rocm() -> Self {
+        Self { driver: None, installations: rocm_installations, peers: &[] }
+    }
+
+    /// The same for a library that needs `peers`, whose file names do not tell their version of CUDA.
+    #[inline]
+    pub const fn with_peers(&self, peers: &'static [Library]) -> Self {
+        Self { peers, ..*self }
     }
 
     #[inline]
@@ -42,7 +61,7 @@ impl Installed {
     /// The driver serves every major version up to its own, so it settles none.
     #[inline]
     fn cuda_in_use(&self, library: &Loaded) -> Option<u32> {
-        let is_driver = (self.driver)().get().is_some_and(|driver| std::ptr::eq(driver, library));
+        let is_driver = self.driver?().get().is_some_and(|driver| std::ptr::eq(driver, library));
         library.cuda_major().filter(|_| !is_driver)
     }
 }
@@ -94,7 +113,7 @@ impl Finder for Installed {
         let mut add =
             |dirs: Vec<PathBuf>, origin| files::add_copies(&mut found, quest, &dirs, origin);
         for other in quest.neighbours {
-            if self.cuda_in_use(other).is_some() {
+            if self.driver.is_none() || self.cuda_in_use(other).is_some() {
                 add(files::dirs_around(&other.path, description.name), Origin::Neighbour);
             }
         }
@@ -106,11 +125,14 @@ impl Finder for Installed {
                 }
             }
         }
-        for installation in &Installation::all(&toolchain_environment()) {
+        for installation in &(self.installations)(&toolchain_environment()) {
             let origin = Origin::Installation(installation.source());
             add(installation.library_dirs(description.name), origin);
         }
         add(quest.environment.library_dirs(), Origin::System);
+        if self.driver.is_none() {
+            add(platform::system_dirs(), Origin::System);
+        }
 
         for name in quest.names().iter().filter(|name| may_ask_system_for_all_of(quest, name)) {
             let mut bare = files::by_name(description, Path::new(name), Origin::System);
@@ -128,9 +150,32 @@ impl Finder for Installed {
         file: &Path,
         stage: Stage,
     ) -> Result<Vec<Companion>, Rejection> {
-        let series = files::series_named(quest.description, file)?;
+        let series = files::series_at(quest.description, file)?;
         // SAFETY: the caller vouches for the libraries around the file.
-        unsafe { companions::needed(quest, series.map_or(&[], |it| it.needs), file, stage) }
+        unsafe { companions::needed(quest, &series, file, stage) }
+    }
+
+    #[inline]
+    unsafe fn confirm(
+        &self,
+        quest: &Quest,
+        library: &mut Loaded,
+        stage: Stage,
+    ) -> Result<(), Rejection> {
+        let (description, file) = (quest.description, &library.path);
+        let expected = files::series_at(description, file)?;
+        if description.series_of(library.version).len() > 1 {
+            // SAFETY: the caller vouches for the library.
+            library.cuda = unsafe { library.ask_for_cuda() }.or(files::common_cuda(&expected));
+        }
+        let Some(series) = library.series() else { return Ok(()) };
+        // SAFETY: the caller vouches for the libraries around it.
+        unsafe {
+            if !matches!(expected[..], [only] if std::ptr::eq(only, series)) {
+                library.companions.append(&mut companions::needed(quest, &[series], file, stage)?);
+            }
+            self.peers.iter().try_for_each(|it| companions::check_peer(series, it().description))
+        }
     }
 
     #[inline]
@@ -141,7 +186,7 @@ impl Finder for Installed {
 
     #[inline]
     fn driver_major(&self) -> Option<u32> {
-        Some((self.driver)().for_call()?.version.major())
+        Some(self.driver?().for_call()?.version.major())
     }
 }
 

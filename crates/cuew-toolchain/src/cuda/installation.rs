@@ -79,7 +79,7 @@ impl Installation {
     }
 
     #[inline]
-    fn add(all: &mut Vec<Self>, root: &Path, source: Source, environment: &Environment) {
+    pub(crate) fn add(all: &mut Vec<Self>, root: &Path, source: Source, environment: &Environment) {
         let root = files::real(root);
         if all.iter().all(|known| known.root.as_os_str() != root.as_os_str()) {
             all.push(Self { root, source, windows: environment.windows });

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Environment, Source, files};
+use crate::{Environment, LibraryName, Source, files};
 
 /// The variables that name a toolkit or its compiler.
 pub const NAMING_VARIABLES: [&str; 8] = [
@@ -108,6 +108,32 @@ fn expand(dir: PathBuf, pattern: &str, found: &mut Vec<PathBuf>) {
 #[inline]
 pub fn is_library_dir(root: &Path, dir: &Path, windows: bool) -> bool {
     find(root, library_dirs(windows)).iter().any(|known| known == dir)
+}
+
+/// The major version of CUDA that the libraries in `dir` are for, if their place tells: by the name of
+/// their wheel, or by the one runtime beside them.
+#[inline]
+pub fn cuda_major_in(dir: &Path) -> Option<u32> {
+    let is_wheel = |it: &&Path| it.parent().is_some_and(|parent| files::name(parent) == WHEELS);
+    let Some(wheel) = dir.ancestors().take(3).find(is_wheel) else {
+        let major = |name: &str| Some(LibraryName::parse(name)?.version()?.major());
+        return agreed(&find(dir, &["libcudart.so.#", "cudart64_#"]), &major);
+    };
+    let number = |text: &str| text.split('-').next()?.parse().ok();
+    let name = files::name(wheel);
+    name.strip_prefix("cu").and_then(number).or_else(|| {
+        // pip records `nvidia_cudnn_cu12-9.1.0.70.dist-info`.
+        let start = format!("{WHEELS}_{name}_cu");
+        let records = files::entries(wheel.parent()?.parent()?, &start);
+        agreed(&records, &|record| number(record.strip_prefix(&start)?))
+    })
+}
+
+/// The number that the names of all of `files` give.
+#[inline]
+fn agreed(files: &[PathBuf], number: &dyn Fn(&str) -> Option<u32>) -> Option<u32> {
+    let first = number(files::name(files.first()?));
+    first.filter(|_| files.iter().all(|file| number(files::name(file)) == first))
 }
 
 /// The root of the toolkit that has a program in `dir`.

@@ -1,7 +1,7 @@
 //! NVIDIA's toolkits: nvcc, ptxas, the headers and the libraries.
 
 mod installation;
-mod layout;
+pub(crate) mod layout;
 mod nvrtc;
 mod search;
 mod toolkit;

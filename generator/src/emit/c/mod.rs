@@ -96,7 +96,7 @@ fn start(command: &str, driver: &Plan, nvrtc: Option<&Plan>) -> Source {
 fn emit_error_string(out: &mut Source, plan: &Plan) {
     out.block("const char *cuewErrorString(CUresult result) {", "}\n", |out| {
         for code in plan.own_statuses() {
-            let description = plan.description.describe(code);
+            let description = plan.describe(code);
             out.line(format!("if (result == {code}) return {description:?};"));
         }
         out.line("return \"unknown result code\";");
