@@ -188,3 +188,51 @@ fn only_ptx_is_text() {
     let kernel = built(&["compute_80", "sm_80"], RELEASES[0]);
     assert_eq!([0, 1].map(|at| kernel.images()[at].text()), [Some("text"), None]);
 }
+
+#[test]
+fn an_amd_gpu_gets_its_own_code_before_a_generic_one_and_never_another_setting() {
+    let images = [
+        "sm_90",
+        "gfx9-generic",
+        "gfx9-4-generic:xnack-",
+        "gfx11-generic",
+        "gfx906",
+        "gfx942",
+        "gfx942:xnack+",
+        "gfx942:sramecc+:xnack-",
+        "gfx942:xnack-",
+    ];
+    let kernel = built(&images, RELEASES[0]);
+    for (gpu, expected) in [
+        (
+            "gfx942:sramecc+:xnack-",
+            "gfx942:sramecc+:xnack- gfx942:xnack- gfx942 gfx9-4-generic:xnack-",
+        ),
+        ("gfx942:xnack+:sramecc+", "gfx942:xnack+ gfx942"),
+        ("GFX942", "gfx942"),
+        ("gfx950:xnack-", "gfx9-4-generic:xnack-"),
+        ("gfx906:sramecc-:xnack-", "gfx906 gfx9-generic"),
+        ("gfx1151", "gfx11-generic"),
+        // These two are in no family, whatever their numbers suggest.
+        ("gfx908", ""),
+        ("gfx90a:xnack-", ""),
+        ("sm_90", ""),
+    ] {
+        let chosen = kernel.images_for_gfx(&gpu.parse().unwrap());
+        let chosen = Vec::from_iter(chosen.iter().flatten().map(|it| it.arches()[0].to_string()));
+        assert_eq!(chosen.join(" "), expected, "{gpu}");
+    }
+}
+
+#[test]
+fn an_amd_gpu_with_no_image_hears_why() {
+    let kernel = built(&["sm_90", "gfx1100", "gfx90a:xnack+"], RELEASES[0]);
+    assert_eq!(
+        kernel.images_for_gfx(&"gfx90a:xnack-".parse().unwrap()).unwrap_err().to_string(),
+        "no image of `k` suits a gfx90a:xnack-
+  cubin for sm_90: not for AMD's GPUs
+  code object for gfx1100: for another processor
+  code object for gfx90a:xnack+: needs another setting of xnack or sramecc
+build it for this GPU, as with CUEW_ARCHS=gfx90a:xnack-"
+    );
+}

@@ -47,31 +47,46 @@ need_real_drivers() {
     done
 }
 
-# A virtualenv for each major version of cuBLAS, in target/tools/libraries.
-need_real_cublas() {
-    need_cublas cublas-11 nvidia-cublas-cu11==11.11.3.6
-    need_cublas cublas-12 nvidia-cublas-cu12==12.9.2.10
-    need_cublas cublas-13 nvidia-cublas==13.11.0.59
+# In target/tools/libraries, a virtualenv with the libraries of each major version of CUDA, and one
+# with the first of 12. It is 5 GB to fetch and 8 GB on disk.
+need_real_libraries() {
+    need_virtualenv cuda-13 nvidia-{cublas==13.11.0.59,cuda-runtime==13.5.76,cudnn-cu13==9.29.0.40} \
+        nvidia-{cufft==12.5.0.65,cufile==1.20.1.14,curand==10.4.5.76,cusolver==12.4.2.4} \
+        nvidia-{cusparse==12.9.8.2,nccl-cu13==2.32.7,nvjitlink==13.5.79} &
+    local newest=$!
+    need_virtualenv cuda-12 nvidia-{cublas-cu12==12.9.2.10,cuda-runtime-cu12==12.9.79,cudnn-cu12==9.0.0.312} \
+        nvidia-{cufft-cu12==11.4.1.4,cufile-cu12==1.14.1.1,curand-cu12==10.3.10.19,cusolver-cu12==11.7.5.82} \
+        nvidia-{cusparse-cu12==12.5.10.65,nccl-cu12==2.27.7,nvjitlink-cu12==12.9.86} &
+    local middle=$!
+    need_virtualenv cuda-11 nvidia-{cublas-cu11==11.11.3.6,cufft-cu11==10.9.0.58,curand-cu11==10.3.0.86} \
+        nvidia-{cusolver-cu11==11.4.1.48,cusparse-cu11==11.7.5.86,nccl-cu11==2.14.3}
+    need_virtualenv cuda-12.0 nvidia-{cuda-runtime-cu12==12.0.146,nvjitlink-cu12==12.0.140}
+    wait "$newest"
+    wait "$middle"
+    need_conda libraries/cufile-1.6 --no-deps libcufile=1.6.1.9
+    need_conda libraries/hip-6 hip-runtime-amd=6.3.3
 }
 
-# need_cublas NAME REQUIREMENT
-need_cublas() {
-    provide "$tools/libraries/$1" "$2" create_cublas_virtualenv "$2"
+# need_virtualenv NAME REQUIREMENT...
+need_virtualenv() {
+    provide "$tools/libraries/$1" "${*:2}" fill_virtualenv "${@:2}"
 }
 
 # A set of headers that comes from the same wheel is unpacked now, to save a second download.
-create_cublas_virtualenv() {
-    local work set
+fill_virtualenv() {
+    local dir=${*: -1} requirement work set
     need_pip
-    say "installing $1 (up to 900 MB) into $2"
-    work=$(mktemp -d)
-    python3 -m pip download --quiet --no-deps --only-binary=:all: --dest "$work" "$1"
-    python3 -m venv --without-pip "$2"
-    install_wheel "$2" "$work"/*.whl
-    while read -r set; do
-        PIP_NO_INDEX=1 PIP_FIND_LINKS=$work need_headers "$set"
-    done < <(awk -v wheel="$1" '$3 == wheel { print $1 }' vendor-headers/wheels.txt)
-    rm -r "$work"
+    python3 -m venv --without-pip "$dir"
+    for requirement in "${@:1:$#-1}"; do
+        say "installing $requirement into $dir"
+        work=$(mktemp -d)
+        python3 -m pip download --quiet --no-deps --only-binary=:all: --dest "$work" "$requirement"
+        install_wheel "$dir" "$work"/*.whl
+        while read -r set; do
+            PIP_NO_INDEX=1 PIP_FIND_LINKS=$work need_headers "$set"
+        done < <(awk -v wheel="$requirement" '$3 == wheel && $1 != "pinned" { print $1 }' vendor-headers/wheels.txt)
+        rm -r "$work"
+    done
 }
 
 # install_wheel VIRTUALENV WHEEL: without its dependencies, whose versions are not pinned.
@@ -82,8 +97,8 @@ install_wheel() {
 
 # cuTENSOR, beside the cuBLAS 13 that it needs.
 need_cutensor() {
-    need_real_cublas
-    install_wheel "$tools/libraries/cublas-13" cutensor-cu13==2.9.0
+    need_real_libraries
+    install_wheel "$tools/libraries/cuda-13" cutensor-cu13==2.9.0
 }
 
 # NVML of two driver branches and the toolkit's stub for the linker, in target/tools/libraries.

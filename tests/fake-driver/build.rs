@@ -24,8 +24,20 @@ const FAKES: [(&str, &str, &str, &str); 15] = [
     ("FORWARDER", "forwarder", "", "The real driver without the newer forms of its functions."),
 ];
 
-/// The builds of c/library.c: the define, the name that it goes by on Linux, and its versions.
-const LIBRARIES: [(&str, &str, &[&str]); 3] = [
+/// The builds of a file: the define, the name that it goes by on Linux, and its versions.
+type Builds = &'static [(&'static str, &'static str, &'static [&'static str])];
+
+const STACK: Builds = &[
+    ("CUDART", "libcudart.so.MAJOR", &["12_1", "12_9", "13_0"]),
+    ("CUDNN", "libcudnn.so.MAJOR", &["8_9", "9_1"]),
+    ("CUFFT", "libcufft.so.MAJOR", &["11_4"]),
+    ("CUFILE", "libcufile.so.0", &["1_15"]),
+    ("CURAND", "libcurand.so.10", &["10_3", "10_4"]),
+    ("NCCL", "libnccl.so.2", &["2_27"]),
+    ("HIP", "libamdhip64.so.MAJOR", &["5_7", "6_4", "7_1"]),
+];
+
+const LIBRARIES: Builds = &[
     ("CUBLAS", "libcublas.so.MAJOR", &["11_10", "11_11", "12_4", "12_9", "13_1", "14_0"]),
     ("CUBLASLT", "libcublasLt.so.MAJOR", &["11_11", "12_4", "12_9", "13_1"]),
     (
@@ -42,12 +54,15 @@ fn all() -> Vec<(String, &'static str, String, String, Option<String>)> {
         let soname = (source != "nvrtc").then(|| "libcuda.so.1".to_owned());
         all.push((name.to_owned(), source, defines.to_owned(), docs.to_owned(), soname));
     }
-    for (library, soname, versions) in LIBRARIES {
+    let libraries = [("library", LIBRARIES), ("stack", STACK)];
+    let libraries =
+        libraries.iter().flat_map(|(source, all)| all.iter().map(move |it| (*source, it)));
+    for (source, (library, soname, versions)) in libraries {
         for (major, minor) in versions.iter().filter_map(|version| version.split_once('_')) {
             let name = format!("{library}_{major}_{minor}");
             let defines = format!("{library} MAJOR={major} MINOR={minor}");
             let docs = format!("A few functions of {library} {major}.{minor}.3.");
-            all.push((name, "library", defines, docs, Some(soname.replace("MAJOR", major))));
+            all.push((name, source, defines, docs, Some(soname.replace("MAJOR", major))));
         }
     }
     all

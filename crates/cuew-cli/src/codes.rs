@@ -67,10 +67,13 @@ fn with_name(
     Err(format!("{nothing} is named {name:?}; {hint}"))
 }
 
-/// `CUDA_ERROR_NOT_READY`, `ERROR_NOT_READY` and `NOT_READY`.
+/// `CUDA_ERROR_NOT_READY`, `ERROR_NOT_READY` and `NOT_READY`; `hipErrorNotReady` and `NotReady`.
 fn spellings(name: &str) -> impl Iterator<Item = &str> {
     let rest = name.split_once('_').map(|(_, rest)| rest);
     let short = rest.and_then(|rest| rest.strip_prefix("ERROR_").or(rest.strip_prefix("STATUS_")));
+    let short = short
+        .or_else(|| name.get(name.find(char::is_uppercase)?..))
+        .map(|it| it.trim_start_matches("Error"));
     [Some(name), rest, short].into_iter().flatten()
 }
 

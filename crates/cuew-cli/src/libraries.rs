@@ -36,6 +36,17 @@ pub const OTHERS: &[Library] = &[
     row!(cuew_cublas::Cublas, cuew_cublas::cublasStatus_t),
     row!(cuew_cublaslt::Cublaslt, cuew_cublaslt::cublasStatus_t),
     row!(cuew_nvml::Nvml, cuew_nvml::nvmlReturn_t, "nvidia-ml"),
+    row!(cuew_cudart::Cudart, cuew_cudart::cudaError_t, "runtime"),
+    row!(cuew_cudnn::Cudnn, cuew_cudnn::cudnnStatus_t),
+    row!(cuew_cufft::Cufft, cuew_cufft::cufftResult),
+    row!(cuew_cufile::Cufile, cuew_cufile::CUfileOpError),
+    row!(cuew_curand::Curand, cuew_curand::curandStatus_t),
+    row!(cuew_cusolver::Cusolver, cuew_cusolver::cusolverStatus_t),
+    row!(cuew_cusparse::Cusparse, cuew_cusparse::cusparseStatus_t),
+    row!(cuew_nccl::Nccl, cuew_nccl::ncclResult_t),
+    row!(cuew_nvjitlink::Nvjitlink, cuew_nvjitlink::nvJitLinkResult),
+    row!(cuew_hip::Hip, cuew_hip::hipError_t, "amdhip64"),
+    row!(cuew_hip::hiprtc::Hiprtc, cuew_hip::hiprtc::hiprtcResult),
 ];
 
 pub struct Library {

@@ -142,7 +142,7 @@ impl Description {
     ) -> Result<LibraryVersion, Rejection> {
         // SAFETY: the generator chose the probe by the export's prototype.
         let assumed = match (unsafe { self.probe.version_of(library, file) }, self.unstarted) {
-            (Ok(version), _) => return Ok(self.or_by_name(version, file)),
+            (Ok(version), _) => return Ok(version),
             (Err(Some(status)), Some((unstarted, release))) if status == unstarted => release,
             (Err(status @ Some(_)), _) if status == self.stub_status => {
                 return Err(Rejection::Stub);
@@ -157,9 +157,9 @@ impl Description {
         Ok(LibraryVersion::new(assumed.major(), assumed.minor(), 0))
     }
 
-    /// A name such as `hiprtc0604.dll` tells no version, but a series may list it.
-    fn or_by_name(&self, version: LibraryVersion, file: &Path) -> LibraryVersion {
-        let name = file.file_name().unwrap_or_default();
+    /// A file such as `hiprtc0604.dll` tells no version, but a series may list the name that led to it.
+    pub(crate) fn or_by_name(&self, version: LibraryVersion, name: &Path) -> LibraryVersion {
+        let name = name.file_name().unwrap_or_default();
         let lists_it = |it: &&Series| it.files.iter().any(|own| name.eq_ignore_ascii_case(own));
         let listed = self.series.iter().find(lists_it).filter(|_| version.major() == 0);
         listed.and_then(|series| series.from).unwrap_or(version)

@@ -152,12 +152,12 @@ fn dotted(text: &[u8]) -> Option<LibraryVersion> {
 #[inline]
 pub(crate) fn in_file_name(file: &Path) -> LibraryVersion {
     let name = file.file_name().unwrap_or_default().as_encoded_bytes();
-    let name = name.strip_suffix(b".dll").unwrap_or(name);
-    let numbers = match name.iter().rposition(|byte| !byte.is_ascii_digit() && *byte != b'.') {
-        Some(end) if name[end] == b'_' => name.get(end + 1..),
-        Some(end) if name[..=end].ends_with(b".so") => name.get(end + 2..),
-        _ => None,
+    let numbers = match name.strip_suffix(b".dll") {
+        Some(stem) => stem.iter().rposition(|&byte| byte == b'_').map(|at| &stem[at + 1..]),
+        None => name.windows(4).position(|it| it == b".so.").map(|at| &name[at + 4..]),
     };
+    // AMD adds the commit, as in `libhiprtc.so.6.3.42134-9a63ab0`.
+    let numbers = numbers.and_then(|numbers| numbers.split(|&byte| byte == b'-').next());
     numbers.and_then(dotted).unwrap_or(LibraryVersion::new(0, 0, 0))
 }
 
@@ -171,6 +171,7 @@ mod tests {
         assert_eq!(in_units(60342134, [10_000_000, 100_000]).unwrap().to_string(), "6.3.42134");
         assert_eq!(dotted(b"12.535.309.01"), Some(LibraryVersion::new(12, 535, 309)));
         assert_eq!(in_file_name(Path::new("/a1/libx2.so.2.9")), LibraryVersion::new(2, 9, 0));
+        assert_eq!(in_file_name(Path::new("libx.so.6.3.4-9a")), LibraryVersion::new(6, 3, 4));
         assert_eq!(in_file_name(Path::new("x64_9.dll")), LibraryVersion::new(9, 0, 0));
         assert_eq!(in_file_name(Path::new("x64.dll")), LibraryVersion::new(0, 0, 0));
     }

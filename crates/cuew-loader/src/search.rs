@@ -174,7 +174,7 @@ impl Search<'_> {
             let companions = self.finder.prepare(&self.quest, &path, stage).map_err(reject)?;
             (companions, description.version_of(&handle, &path))
         };
-        let version = version.map_err(reject)?;
+        let version = description.or_by_name(version.map_err(reject)?, name);
         if !description.is_core && description.series_of(version).is_empty() {
             return Err(reject(description.unknown_major(version.major())));
         }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::description::Description;
 use crate::model::{Api, Constant, Function, Parts, Signature, Type, Wrapper};
-use crate::parse::{Argument, Survey};
+use crate::parse::{Argument, Forward, Survey};
 
 pub fn add(api: &mut Api, survey: &Survey, prototypes: IndexMap<String, Signature>) {
     api.aliases = (survey.macros.iter())
@@ -30,6 +30,27 @@ pub fn add(api: &mut Api, survey: &Survey, prototypes: IndexMap<String, Signatur
         };
         api.functions.insert(export.clone(), function);
     }
+}
+
+/// Takes out the inline functions that are only the public name of a private export, as `f` is of
+/// `__f_12_7`. They are aliases.
+pub fn take_renamed(
+    description: &Description,
+    survey: &Survey,
+    inline: &mut IndexMap<String, Signature>,
+    prototypes: &IndexMap<String, Signature>,
+) -> IndexMap<String, String> {
+    let export = |(name, signature): (&String, &Signature)| {
+        let Forward { callee, args } = survey.forwards.get(name)?;
+        let in_order = |(place, it): (usize, &Argument)| matches!(it, Argument::Parameter(index) if *index == place);
+        let passes_all =
+            args.len() == signature.params.len() && args.iter().enumerate().all(in_order);
+        let is_private = prototypes.contains_key(callee) && !description.binds(callee);
+        (passes_all && is_private).then(|| (name.clone(), callee.clone()))
+    };
+    let renamed: IndexMap<_, _> = inline.iter().filter_map(export).collect();
+    inline.retain(|name, _| !renamed.contains_key(name));
+    renamed
 }
 
 /// Adds the inline functions that pass their parameters and some numbers to an export.
@@ -76,6 +97,7 @@ pub fn left_out(
 ) -> Vec<(String, &'static str)> {
     let is_bound = |name: &String| {
         api.functions.contains_key(name)
+            || api.aliases.contains_key(name)
             || api.wrappers.contains_key(name)
             || api.variables.contains_key(name)
             || api.constants.contains_key(name)

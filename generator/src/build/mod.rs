@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 
 use crate::Error;
 use crate::description::Description;
-use crate::model::{self, Api, Constant, Enum, Signature, Type};
+use crate::model::{self, Api, Constant, Enum, Type};
 use crate::parse::{Declarations, Survey};
 
 /// A declaration that is not in the model, and why.
@@ -25,14 +25,9 @@ pub fn build(
 ) -> Result<(Api, Vec<LeftOut>), Error> {
     let Declarations { mut typedefs, enums, mut records, mut variables, .. } = declarations;
     let (mut prototypes, mut inline) = (declarations.functions, declarations.inline_functions);
-    // The oldest headers are read as if they had the names of the later ones.
-    let later = |(export, it): (&String, &Signature)| {
-        Some((description.later_name_of(export)?.to_owned(), it.clone()))
-    };
-    prototypes.extend(Vec::from_iter(prototypes.iter().filter_map(later)));
-    for functions in [&mut prototypes, &mut inline] {
-        functions.retain(|name, _| description.binds(name));
-    }
+    inline.retain(|name, _| description.binds(name));
+    let renamed = functions::take_renamed(description, survey, &mut inline, &prototypes);
+    prototypes.retain(|name, _| description.binds(name) || renamed.values().any(|it| it == name));
     let as_written = prototypes.clone();
 
     // Borrowed types give way to what they stand for, so that `GLuint` cannot clash with the
@@ -52,6 +47,7 @@ pub fn build(
     add_enums(&mut api, description, survey, enums);
     records::add(&mut api, description, &records)?;
     functions::add(&mut api, survey, prototypes);
+    api.aliases.extend(renamed);
     functions::add_wrappers(&mut api, survey, inline);
     functions::add_variables(&mut api, survey, variables);
     let mut left_out = functions::left_out(&api, survey, description);

@@ -1,6 +1,6 @@
 //! Turns the differences and the rules that cover them into the way that each call takes, by version.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cuew_toolchain::Version;
 use indexmap::IndexMap;
@@ -21,7 +21,7 @@ pub struct Comparison {
     /// The most bytes that any release gives each record which differs.
     pub room: HashMap<String, u64>,
     /// The exports that only older releases declare, and that take what the function they serve does.
-    pub stand_ins: HashSet<String>,
+    pub stand_ins: BTreeSet<String>,
     /// A line for each difference that no rule covers, and for each clash of rules.
     pub uncovered: Vec<String>,
     /// The patterns that cover something, by the numbers of their rule and of themselves.

@@ -51,9 +51,6 @@ pub fn check(description: &Description) -> Result<(), Error> {
     let has_status = description.unavailable.is_some();
     require(has_status, "unavailable", "name the status of a call that cannot be made")?;
 
-    let oldest_name = description.oldest_name.as_deref().unwrap_or("*");
-    let is_pattern = is_made_of(oldest_name, "_*") && oldest_name.matches('*').count() == 1;
-    require(is_pattern, "oldest_name", "give a name with one `*`, such as \"__*_12_0\"")?;
     let has_one_home = !(description.comes_with_driver && description.comes_with_rocm);
     require(has_one_home, "comes_with_rocm", "it cannot come with NVIDIA's driver too")?;
 

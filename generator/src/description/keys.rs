@@ -29,8 +29,6 @@ pub struct Description {
     #[serde(default = "usual_providers")]
     pub uses: Vec<String>,
     pub manual: Option<String>,
-    /// What its oldest release exports each function as. A `*` is the function's name.
-    pub oldest_name: Option<String>,
 
     #[serde(default)]
     pub linux: Vec<String>,
@@ -257,17 +255,6 @@ impl Description {
     /// Whether `functions` asks for this one.
     pub fn binds(&self, function: &str) -> bool {
         self.functions.iter().any(|pattern| pattern.matches(function))
-    }
-
-    /// What the oldest release exports `function` as, if that is another name.
-    pub fn oldest_name_of(&self, function: &str) -> Option<String> {
-        Some(self.oldest_name.as_ref()?.replace('*', function))
-    }
-
-    /// The reverse.
-    pub fn later_name_of<'a>(&self, export: &'a str) -> Option<&'a str> {
-        let (before, after) = self.oldest_name.as_ref()?.split_once('*')?;
-        export.strip_prefix(before)?.strip_suffix(after)
     }
 
     /// Whether the values of this enum combine.

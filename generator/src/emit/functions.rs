@@ -133,7 +133,7 @@ fn renumbering(table: &Renumbering) -> String {
 fn emit_docs(out: &mut Source, plan: &Plan, status: &Status, name: &Name, call: &Call) {
     let api = &plan.api;
     out.line(summary(plan, call));
-    if call.arms.iter().all(|arm| arm.terms.is_none()) {
+    if name.fallbacks.is_empty() {
         out.lines(
             successor(api, name.key).map(|plain| format!("/// An older form of [`{plain}`].")),
         );

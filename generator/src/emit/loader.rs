@@ -21,7 +21,7 @@ pub fn emit(out: &mut Source, plan: &Plan, loading: &Loading) {
     };
     out.module("cuew_library", &names, |out| {
         out.line("use ::cuew::__library::{Description, Probe, Series, Singleton, State, WithDriver};\n");
-        emit_description(out, description, loading);
+        emit_description(out, plan, loading);
         let finder = finder(description, loading);
         // Most users of `cuew` never search installations, and so should not compile that.
         let is_lazy = description.core.is_some() && !description.comes_with_driver;
@@ -54,13 +54,22 @@ fn finder(description: &Description, loading: &Loading) -> String {
     }
 }
 
-fn emit_description(out: &mut Source, description: &Description, loading: &Loading) {
+/// What the names of its exports start with. A private one is given whole.
+fn prefixes(plan: &Plan) -> Vec<&str> {
+    let mut prefixes: Vec<_> = plan.description.functions.iter().map(Glob::prefix).collect();
+    for export in plan.api.functions.keys().chain(&plan.comparison.stand_ins) {
+        if !prefixes.iter().any(|prefix| export.starts_with(prefix)) {
+            prefixes.push(export);
+        }
+    }
+    prefixes
+}
+
+fn emit_description(out: &mut Source, plan: &Plan, loading: &Loading) {
+    let description = &plan.description;
     let Description { name, install, install_on_windows, update, .. } = description;
     let (title, variable) = (description.title(), format!("CUEW_{}_PATH", name.to_uppercase()));
-    let patterns = description.functions.iter();
-    let oldest = patterns.clone().filter_map(|it| description.oldest_name_of(&it.0).map(Glob));
-    let prefixes: Vec<_> =
-        patterns.cloned().chain(oldest).map(|it| it.prefix().to_owned()).collect();
+    let prefixes = prefixes(plan);
     let absent = description.version.iter().flat_map(|call| &call.absent);
     let (unavailable, unsupported) = (&loading.status.unavailable.0, &loading.status.unsupported.0);
     let install = install.clone().unwrap_or_else(|| format!("install {title}"));

@@ -10,7 +10,7 @@ mod sections;
 mod survey;
 
 pub use declarations::{Declarations, RawRecord};
-pub use extras::Argument;
+pub use extras::{Argument, Forward};
 pub use survey::{Macro, Survey};
 
 use crate::description::Description;

@@ -102,17 +102,7 @@ impl Plan {
         });
         let since =
             function.since.map(Version::from_cuda).or(self.comparison.since.get(key).copied());
-        let oldest = self.description.oldest_name_of(self.api.export(key));
-        let oldest = oldest.filter(|_| since.is_none()).map(|export| Arm {
-            key,
-            export,
-            span: routing.map(|routing| &*routing.direct),
-            when: None,
-            call: passing_all.clone(),
-            renumbering: None,
-            terms: Some("always; that is its name in the oldest releases"),
-        });
-        let arms = detours.chain(fallbacks).chain(oldest).collect();
+        let arms = detours.chain(fallbacks).collect();
         Call { key, signature, since, routing, arms }
     }
 

@@ -22,7 +22,8 @@ const KERNEL: &CStr = c".version 7.0\n.target sm_75\n.address_size 64
 const FUNCTION: &CStr = c".version 7.0\n.target sm_75\n.address_size 64
 .visible .func (.reg .u32 y) square(.reg .u32 x) { mul.lo.u32 y, x, x; ret; }";
 
-fn link(arch: cuew::Arch) -> Result<Vec<u8>, Box<dyn Error>> {
+/// A cubin of both. This needs no GPU.
+pub fn link(arch: cuew::Arch) -> Result<Vec<u8>, Box<dyn Error>> {
     let option = CString::new(format!("-arch={arch}"))?;
     let (mut linker, mut size) = (ptr::null_mut(), 0);
     // SAFETY: each text ends in a zero, the cubin gets the room that it asks for, and the linker is not

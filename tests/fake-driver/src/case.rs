@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 pub(crate) const ROOT_VARIABLE: &str = "CUEW_TEST_ROOT";
 
 /// What would lead cuew to the machine's own libraries and toolkits, besides `CUEW_*_PATH`.
-const STEERING_VARIABLES: [&str; 14] = [
+const STEERING_VARIABLES: [&str; 16] = [
     "LD_LIBRARY_PATH",
     "NVCC",
     "CUDA_BIN_PATH",
@@ -24,6 +24,8 @@ const STEERING_VARIABLES: [&str; 14] = [
     "PYTHONUSERBASE",
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
+    "ROCM_PATH",
+    "HIP_PATH",
 ];
 
 const FINISHED: &str = "the case ran to its end";

@@ -18,7 +18,7 @@ mod cuew_library {
         ])
         .probe(Probe::property("cufftGetProperty"))
         .min_version(10, 9)
-        .prefixes(&["cufft"])
+        .prefixes(&["cufft", "__cufftXtSetJITCallback_12_7"])
         .statuses("CUFFT_SETUP_FAILED", "CUFFT_NOT_SUPPORTED")
         .install("install it (pip install nvidia-cufft, or nvidia-cufft-cu12 for a CUDA 12 driver, in an active virtualenv)")
         .update("install a newer cuFFT");
@@ -109,7 +109,7 @@ mod cuew_library {
                 "cufftXtSetCallback" = "cufftXtSetCallback" since [0, 0],
                 "cufftXtClearCallback" = "cufftXtClearCallback" since [0, 0],
                 "cufftXtSetCallbackSharedSize" = "cufftXtSetCallbackSharedSize" since [0, 0],
-                "cufftXtSetJITCallback" = "cufftXtSetJITCallback" since [12, 0],
+                "cufftXtSetJITCallback" = "cufftXtSetJITCallback" since [11, 3] else "__cufftXtSetJITCallback_12_7" in ["12.0..", "..12.0"],
                 "cufftXtMakePlanMany" = "cufftXtMakePlanMany" since [0, 0],
                 "cufftXtGetSizeMany" = "cufftXtGetSizeMany" since [0, 0],
                 "cufftXtExec" = "cufftXtExec" since [0, 0],
@@ -357,8 +357,17 @@ mod cuew_functions {
         fn cufftXtSetCallbackSharedSize(plan: cufftHandle, cbType: cufftXtCallbackType, sharedSize: usize) -> cufftResult = "cufftXtSetCallbackSharedSize", since [0, 0] or instead::status;
     }
     bind! { library "cufft" = CUEW_LIBRARY;
-        /// Calls `cufftXtSetJITCallback`, not before version 12.0. [Manual](https://docs.nvidia.com/cuda/cufft/index.html)
-        fn cufftXtSetJITCallback(plan: cufftHandle, lto_callback_symbol_name: *const c_char, lto_callback_fatbin: *const c_void, lto_callback_fatbin_size: usize, type_: cufftXtCallbackType, caller_info: *mut *mut c_void) -> cufftResult = "cufftXtSetJITCallback", since [12, 0] or instead::status;
+        /// Calls `cufftXtSetJITCallback`, not before version 11.3. [Manual](https://docs.nvidia.com/cuda/cufft/index.html)
+        ///
+        /// It is called as it is in versions `12.0..`. Others differ: the export of that name takes no callback's name there, so the one that does is called.
+        ///
+        /// Where nothing can serve, it returns `CUFFT_NOT_SUPPORTED`.
+        fn cufftXtSetJITCallback(plan: cufftHandle, lto_callback_symbol_name: *const c_char, lto_callback_fatbin: *const c_void, lto_callback_fatbin_size: usize, type_: cufftXtCallbackType, caller_info: *mut *mut c_void) -> cufftResult = "cufftXtSetJITCallback", since [11, 3]
+            in "12.0.." because "the export of that name takes no callback's name there, so the one that does is called"
+        else older: tcufftXtSetJITCallback = "__cufftXtSetJITCallback_12_7" in "..12.0" => {
+            older(plan, lto_callback_symbol_name, lto_callback_fatbin, lto_callback_fatbin_size, type_, caller_info)
+        }
+        or instead::status;
     }
     bind! { library "cufft" = CUEW_LIBRARY;
         /// Calls `cufftXtMakePlanMany`. [Manual](https://docs.nvidia.com/cuda/cufft/index.html)

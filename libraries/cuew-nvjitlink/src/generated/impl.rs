@@ -15,7 +15,7 @@ mod cuew_library {
         ])
         .probe(Probe::pair("nvJitLinkVersion"))
         .mute("__nvJitLinkCreate_12_0", 12, 0)
-        .prefixes(&["nvJitLink", "__nvJitLink"])
+        .prefixes(&["nvJitLink", "__nvJitLinkAddData_12_0", "__nvJitLinkAddFile_12_0", "__nvJitLinkComplete_12_0", "__nvJitLinkCreate_12_0", "__nvJitLinkDestroy_12_0", "__nvJitLinkGetErrorLogSize_12_0", "__nvJitLinkGetErrorLog_12_0", "__nvJitLinkGetInfoLogSize_12_0", "__nvJitLinkGetInfoLog_12_0", "__nvJitLinkGetLinkedCubinSize_12_0", "__nvJitLinkGetLinkedCubin_12_0", "__nvJitLinkGetLinkedPtxSize_12_0", "__nvJitLinkGetLinkedPtx_12_0"])
         .statuses("NVJITLINK_ERROR_INTERNAL", "NVJITLINK_ERROR_OUTDATED_LIBRARY")
         .install("install it (pip install nvidia-nvjitlink, or nvidia-nvjitlink-cu12 for a CUDA 12 driver, in an active virtualenv)")
         .update("install a newer nvJitLink");
@@ -56,21 +56,21 @@ mod cuew_library {
         #[inline]
         fn functions() -> &'static [::cuew::Function] {
             ::cuew::__library::table! {
-                "nvJitLinkCreate" = "nvJitLinkCreate" since [0, 0] else "__nvJitLinkCreate_12_0",
-                "nvJitLinkDestroy" = "nvJitLinkDestroy" since [0, 0] else "__nvJitLinkDestroy_12_0",
-                "nvJitLinkAddData" = "nvJitLinkAddData" since [0, 0] else "__nvJitLinkAddData_12_0",
-                "nvJitLinkAddFile" = "nvJitLinkAddFile" since [0, 0] else "__nvJitLinkAddFile_12_0",
-                "nvJitLinkComplete" = "nvJitLinkComplete" since [0, 0] else "__nvJitLinkComplete_12_0",
-                "nvJitLinkGetLinkedCubinSize" = "nvJitLinkGetLinkedCubinSize" since [0, 0] else "__nvJitLinkGetLinkedCubinSize_12_0",
-                "nvJitLinkGetLinkedCubin" = "nvJitLinkGetLinkedCubin" since [0, 0] else "__nvJitLinkGetLinkedCubin_12_0",
-                "nvJitLinkGetLinkedPtxSize" = "nvJitLinkGetLinkedPtxSize" since [0, 0] else "__nvJitLinkGetLinkedPtxSize_12_0",
-                "nvJitLinkGetLinkedPtx" = "nvJitLinkGetLinkedPtx" since [0, 0] else "__nvJitLinkGetLinkedPtx_12_0",
+                "nvJitLinkCreate" = "nvJitLinkCreate" since [0, 0] else "__nvJitLinkCreate_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkDestroy" = "nvJitLinkDestroy" since [0, 0] else "__nvJitLinkDestroy_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkAddData" = "nvJitLinkAddData" since [0, 0] else "__nvJitLinkAddData_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkAddFile" = "nvJitLinkAddFile" since [0, 0] else "__nvJitLinkAddFile_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkComplete" = "nvJitLinkComplete" since [0, 0] else "__nvJitLinkComplete_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetLinkedCubinSize" = "nvJitLinkGetLinkedCubinSize" since [0, 0] else "__nvJitLinkGetLinkedCubinSize_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetLinkedCubin" = "nvJitLinkGetLinkedCubin" since [0, 0] else "__nvJitLinkGetLinkedCubin_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetLinkedPtxSize" = "nvJitLinkGetLinkedPtxSize" since [0, 0] else "__nvJitLinkGetLinkedPtxSize_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetLinkedPtx" = "nvJitLinkGetLinkedPtx" since [0, 0] else "__nvJitLinkGetLinkedPtx_12_0" in ["12.4..", "..12.4"],
                 "nvJitLinkGetLinkedLTOIRSize" = "nvJitLinkGetLinkedLTOIRSize" since [13, 3],
                 "nvJitLinkGetLinkedLTOIR" = "nvJitLinkGetLinkedLTOIR" since [13, 3],
-                "nvJitLinkGetErrorLogSize" = "nvJitLinkGetErrorLogSize" since [0, 0] else "__nvJitLinkGetErrorLogSize_12_0",
-                "nvJitLinkGetErrorLog" = "nvJitLinkGetErrorLog" since [0, 0] else "__nvJitLinkGetErrorLog_12_0",
-                "nvJitLinkGetInfoLogSize" = "nvJitLinkGetInfoLogSize" since [0, 0] else "__nvJitLinkGetInfoLogSize_12_0",
-                "nvJitLinkGetInfoLog" = "nvJitLinkGetInfoLog" since [0, 0] else "__nvJitLinkGetInfoLog_12_0",
+                "nvJitLinkGetErrorLogSize" = "nvJitLinkGetErrorLogSize" since [0, 0] else "__nvJitLinkGetErrorLogSize_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetErrorLog" = "nvJitLinkGetErrorLog" since [0, 0] else "__nvJitLinkGetErrorLog_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetInfoLogSize" = "nvJitLinkGetInfoLogSize" since [0, 0] else "__nvJitLinkGetInfoLogSize_12_0" in ["12.4..", "..12.4"],
+                "nvJitLinkGetInfoLog" = "nvJitLinkGetInfoLog" since [0, 0] else "__nvJitLinkGetInfoLog_12_0" in ["12.4..", "..12.4"],
                 "nvJitLinkVersion" = "nvJitLinkVersion" since [12, 1],
             }
         }
@@ -116,12 +116,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkCreate`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkCreate_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkCreate(handle: *mut nvJitLinkHandle, numOptions: u32, options: *mut *const c_char) -> nvJitLinkResult = "nvJitLinkCreate", since [0, 0]
-        else older: tnvJitLinkCreate = "__nvJitLinkCreate_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkCreate = "__nvJitLinkCreate_12_0" in "..12.4" => {
             older(handle, numOptions, options)
         }
         or instead::status;
@@ -129,12 +129,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkDestroy`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkDestroy_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkDestroy(handle: *mut nvJitLinkHandle) -> nvJitLinkResult = "nvJitLinkDestroy", since [0, 0]
-        else older: tnvJitLinkDestroy = "__nvJitLinkDestroy_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkDestroy = "__nvJitLinkDestroy_12_0" in "..12.4" => {
             older(handle)
         }
         or instead::status;
@@ -142,12 +142,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkAddData`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkAddData_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkAddData(handle: nvJitLinkHandle, inputType: nvJitLinkInputType, data: *const c_void, size: usize, name: *const c_char) -> nvJitLinkResult = "nvJitLinkAddData", since [0, 0]
-        else older: tnvJitLinkAddData = "__nvJitLinkAddData_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkAddData = "__nvJitLinkAddData_12_0" in "..12.4" => {
             older(handle, inputType, data, size, name)
         }
         or instead::status;
@@ -155,12 +155,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkAddFile`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkAddFile_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkAddFile(handle: nvJitLinkHandle, inputType: nvJitLinkInputType, fileName: *const c_char) -> nvJitLinkResult = "nvJitLinkAddFile", since [0, 0]
-        else older: tnvJitLinkAddFile = "__nvJitLinkAddFile_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkAddFile = "__nvJitLinkAddFile_12_0" in "..12.4" => {
             older(handle, inputType, fileName)
         }
         or instead::status;
@@ -168,12 +168,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkComplete`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkComplete_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkComplete(handle: nvJitLinkHandle) -> nvJitLinkResult = "nvJitLinkComplete", since [0, 0]
-        else older: tnvJitLinkComplete = "__nvJitLinkComplete_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkComplete = "__nvJitLinkComplete_12_0" in "..12.4" => {
             older(handle)
         }
         or instead::status;
@@ -181,12 +181,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetLinkedCubinSize`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetLinkedCubinSize_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetLinkedCubinSize(handle: nvJitLinkHandle, size: *mut usize) -> nvJitLinkResult = "nvJitLinkGetLinkedCubinSize", since [0, 0]
-        else older: tnvJitLinkGetLinkedCubinSize = "__nvJitLinkGetLinkedCubinSize_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetLinkedCubinSize = "__nvJitLinkGetLinkedCubinSize_12_0" in "..12.4" => {
             older(handle, size)
         }
         or instead::status;
@@ -194,12 +194,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetLinkedCubin`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetLinkedCubin_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetLinkedCubin(handle: nvJitLinkHandle, cubin: *mut c_void) -> nvJitLinkResult = "nvJitLinkGetLinkedCubin", since [0, 0]
-        else older: tnvJitLinkGetLinkedCubin = "__nvJitLinkGetLinkedCubin_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetLinkedCubin = "__nvJitLinkGetLinkedCubin_12_0" in "..12.4" => {
             older(handle, cubin)
         }
         or instead::status;
@@ -207,12 +207,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetLinkedPtxSize`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetLinkedPtxSize_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetLinkedPtxSize(handle: nvJitLinkHandle, size: *mut usize) -> nvJitLinkResult = "nvJitLinkGetLinkedPtxSize", since [0, 0]
-        else older: tnvJitLinkGetLinkedPtxSize = "__nvJitLinkGetLinkedPtxSize_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetLinkedPtxSize = "__nvJitLinkGetLinkedPtxSize_12_0" in "..12.4" => {
             older(handle, size)
         }
         or instead::status;
@@ -220,12 +220,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetLinkedPtx`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetLinkedPtx_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetLinkedPtx(handle: nvJitLinkHandle, ptx: *mut c_char) -> nvJitLinkResult = "nvJitLinkGetLinkedPtx", since [0, 0]
-        else older: tnvJitLinkGetLinkedPtx = "__nvJitLinkGetLinkedPtx_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetLinkedPtx = "__nvJitLinkGetLinkedPtx_12_0" in "..12.4" => {
             older(handle, ptx)
         }
         or instead::status;
@@ -241,12 +241,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetErrorLogSize`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetErrorLogSize_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetErrorLogSize(handle: nvJitLinkHandle, size: *mut usize) -> nvJitLinkResult = "nvJitLinkGetErrorLogSize", since [0, 0]
-        else older: tnvJitLinkGetErrorLogSize = "__nvJitLinkGetErrorLogSize_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetErrorLogSize = "__nvJitLinkGetErrorLogSize_12_0" in "..12.4" => {
             older(handle, size)
         }
         or instead::status;
@@ -254,12 +254,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetErrorLog`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetErrorLog_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetErrorLog(handle: nvJitLinkHandle, log: *mut c_char) -> nvJitLinkResult = "nvJitLinkGetErrorLog", since [0, 0]
-        else older: tnvJitLinkGetErrorLog = "__nvJitLinkGetErrorLog_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetErrorLog = "__nvJitLinkGetErrorLog_12_0" in "..12.4" => {
             older(handle, log)
         }
         or instead::status;
@@ -267,12 +267,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetInfoLogSize`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetInfoLogSize_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetInfoLogSize(handle: nvJitLinkHandle, size: *mut usize) -> nvJitLinkResult = "nvJitLinkGetInfoLogSize", since [0, 0]
-        else older: tnvJitLinkGetInfoLogSize = "__nvJitLinkGetInfoLogSize_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetInfoLogSize = "__nvJitLinkGetInfoLogSize_12_0" in "..12.4" => {
             older(handle, size)
         }
         or instead::status;
@@ -280,12 +280,12 @@ mod cuew_functions {
     bind! { library "nvjitlink" = CUEW_LIBRARY;
         /// Calls `nvJitLinkGetInfoLog`. [Manual](https://docs.nvidia.com/cuda/nvjitlink/index.html)
         ///
-        /// Where the library lacks that export, it calls
-        /// - `__nvJitLinkGetInfoLog_12_0` always; that is its name in the oldest releases.
+        /// It is called as it is in versions `12.4..`. Others differ: it exports only names with a version in them, so that of 12.0 is called, which every 12.x has.
         ///
         /// Where nothing can serve, it returns `NVJITLINK_ERROR_OUTDATED_LIBRARY`.
         fn nvJitLinkGetInfoLog(handle: nvJitLinkHandle, log: *mut c_char) -> nvJitLinkResult = "nvJitLinkGetInfoLog", since [0, 0]
-        else older: tnvJitLinkGetInfoLog = "__nvJitLinkGetInfoLog_12_0" => {
+            in "12.4.." because "it exports only names with a version in them, so that of 12.0 is called, which every 12.x has"
+        else older: tnvJitLinkGetInfoLog = "__nvJitLinkGetInfoLog_12_0" in "..12.4" => {
             older(handle, log)
         }
         or instead::status;

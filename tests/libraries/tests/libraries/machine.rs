@@ -58,3 +58,11 @@ pub fn with_nvml(fake: Fake, body: impl FnOnce()) {
         body();
     });
 }
+
+/// Runs `body` with `fake` as the file that `variable` names.
+pub fn with_file(variable: &'static str, fake: Fake, body: impl FnOnce()) {
+    Case::new().path_variable(variable, "chosen.dll").run(|root| {
+        fake.install_as(root.join("chosen.dll"));
+        body();
+    });
+}

@@ -1,8 +1,12 @@
-//! cuBLAS, cuBLASLt and NVML against fakes, each case in a fresh process.
+//! The libraries against fakes, each case in a fresh process.
 
 mod calls;
+mod hip;
 mod machine;
+mod runtime;
 mod search;
+mod shapes;
+mod shared_names;
 mod versions;
 
 #[cfg(target_os = "linux")]

@@ -25,7 +25,7 @@ pub struct Departures {
     pub absent: Exceptions,
     /// Exported before the version that the table gives.
     pub early: Exceptions,
-    /// Not served, although an export that it may call is there.
+    /// Not served, with either default stream, although an export that it may call is there.
     pub refused: Exceptions,
 }
 
@@ -53,8 +53,8 @@ pub fn assert_as_promised<A: Api>(library: Library<A>, departures: &Departures) 
     for row in rows {
         assert_eq!(library.has_export(row.export()), is_there(row.export()), "{row:?}");
         let has_a_way = is_there(row.export()) || row.fallbacks().iter().any(|it| is_there(it));
-        let is_refused =
-            refused.iter().any(|(names, _)| names.split(' ').any(|it| it == row.name()));
+        let plain = row.name().trim_start_matches("per_thread::").trim_end_matches("_ptsz");
+        let is_refused = refused.iter().any(|(names, _)| names.split(' ').any(|it| it == plain));
         assert!(has_a_way || !is_refused, "{row:?} is absent, and not refused");
         assert_eq!(library.supports(row.name()), has_a_way && !is_refused, "{row:?}");
     }

@@ -1,4 +1,4 @@
-//! NVIDIA's own libraries, which load without a GPU. `scripts/test-matrix` fetches them, and names
+//! NVIDIA's and AMD's own libraries, which load without a GPU. `scripts/test-matrix` fetches them, and names
 //! the directory that holds one folder for each in `CUEW_TEST_LIBRARIES`.
 #![cfg(target_os = "linux")]
 
@@ -18,6 +18,13 @@ macro_rules! for_each_release {
 
 mod cublas;
 mod cublaslt;
+mod cudart;
+mod cudnn;
+mod cusolver;
 mod exports;
+mod hip;
 mod installed;
+mod nccl;
+mod nvjitlink;
 mod nvml;
+mod releases;

@@ -1,0 +1,39 @@
+//! cuDNN ends the process when it misses a part, so it must never be called without one.
+
+use cuew_cudnn::*;
+
+use crate::installed::{in_virtualenv, link_files, scratch, wheels_of};
+
+#[test]
+#[ignore = "needs the vendors' libraries: run scripts/test-matrix"]
+fn each_missing_part_is_named() {
+    // No other library is in reach there.
+    in_virtualenv("cuda-12.0", || {
+        let (wheels, copy) = (wheels_of("cuda-13"), scratch());
+        link_files(&wheels.join("cudnn/lib"), copy.path(), &["libcudnn.so"]);
+        // SAFETY: it is cuDNN's own file.
+        let load = || unsafe { loader().path(copy.path()).load() };
+        for part in PARTS {
+            let error = load().unwrap_err().to_string();
+            assert!(error.contains(&format!("it needs lib{part}.so.")), "{error}");
+            let wheel = if part.starts_with("cudnn") { "cudnn/lib" } else { "cu13/lib" };
+            link_files(&wheels.join(wheel), copy.path(), &[part]);
+        }
+        assert_eq!(load().unwrap().cuda_major(), Some(13));
+        // SAFETY: they take no pointer.
+        unsafe {
+            assert_eq!([cudnnOpsVersionCheck(), cudnnAdvVersionCheck()], [CUDNN_STATUS_SUCCESS; 2]);
+        }
+    });
+}
+
+const PARTS: [&str; 8] = [
+    "cudnn_graph",
+    "cudnn_ops",
+    "cudnn_cnn",
+    "cudnn_adv",
+    "cudnn_heuristic",
+    "cudnn_engines_runtime_compiled",
+    "cudnn_engines_precompiled",
+    "cublasLt",
+];
