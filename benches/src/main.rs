@@ -5,6 +5,7 @@ mod generator;
 mod hand_over;
 mod kernels;
 mod layer;
+mod libraries;
 mod loading;
 mod mock;
 mod process;
@@ -24,13 +25,14 @@ use report::Report;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "\
-usage: cuew-bench [build | cublas | driver | gpu | hand-over | kernels | mock]
+usage: cuew-bench [build | cublas | driver | gpu | hand-over | kernels | libraries | mock]
   build      build time, program size and the generator; needs cargo and the checkout
   cublas     calls of cuBLAS; needs it and a GPU
   driver     calls and loading; needs only a CUDA driver
   gpu        launches, allocations and copies through cuew-gpu; needs a GPU
   hand-over  checks that buffers pass between cuew-gpu and cudarc; needs a GPU
   kernels    compiling kernels through cuew-build; needs cargo, the checkout and nvcc
+  libraries  the functions and the build time of each further library; needs cargo and the checkout
   mock       the start of a test on cuew-mock, and its copies; needs cargo and the checkout
 With no argument: build, then driver if there is one. It fails if a target is missed.";
 
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         ["gpu"] => gpu(&mut report),
         ["hand-over"] => hand_over::check(),
         ["kernels"] => kernels(&mut report),
+        ["libraries"] => libraries(&mut report),
         ["mock"] => mock(&mut report),
         [loading::SAMPLE_COMMAND, way] => loading::print_sample(way),
         _ => {
@@ -112,6 +115,11 @@ fn kernels(report: &mut Report) -> Result<()> {
     let (_, nvcc) = toolkits.compiler()?;
     report.table(&format!("nvcc {}; {}", nvcc.version()?, processor()));
     kernels::measure(Path::new(env!("CARGO_MANIFEST_DIR")), nvcc.path(), report)
+}
+
+fn libraries(report: &mut Report) -> Result<()> {
+    report.table(&processor());
+    libraries::measure(Path::new(env!("CARGO_MANIFEST_DIR")), report)
 }
 
 fn mock(report: &mut Report) -> Result<()> {

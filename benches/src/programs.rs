@@ -27,7 +27,9 @@ pub fn measure(benches: &Path, report: &mut Report) -> Result<()> {
     process::run(process::cargo(benches).args(["fetch", "--locked"]))?;
     for (suffix, what, targets) in BUILDS {
         for (profile, target) in ["dev", "release"].into_iter().zip(targets) {
-            report.add(clean_build(benches, suffix, what, profile, target)?);
+            let arguments =
+                |krate: &str| format!("-p programs -F {krate}{suffix} --bin {krate}{suffix}-call");
+            report.add(clean_build(benches, &arguments, what, profile, target)?);
         }
     }
 
@@ -53,24 +55,23 @@ pub fn measure(benches: &Path, report: &mut Report) -> Result<()> {
 
 fn build(benches: &Path, target_dir: &Path) -> Command {
     let mut command = process::cargo(benches);
-    command.args(["build", "--frozen", "--package", "programs"]);
+    command.args(["build", "--frozen"]);
     // Cargo never builds a crate from the registry incrementally, but would cuew, taken by path.
     command.env("CARGO_TARGET_DIR", target_dir).env("CARGO_INCREMENTAL", "0");
     command
 }
 
-fn clean_build(
+/// `arguments` gives cargo's for a crate's name.
+pub fn clean_build(
     benches: &Path,
-    suffix: &str,
+    arguments: &dyn Fn(&str) -> String,
     what: &str,
     profile: &str,
     target: f64,
 ) -> Result<Figure> {
     let runs: [_; 2] = interleave(ROUNDS, |index| {
-        let feature = &format!("{}{suffix}", CRATES[index]);
-        let program = &format!("{feature}-call");
-        let args = ["--profile", profile, "--features", feature, "--bin", program];
-        process::run(build(benches, TempDir::new()?.path()).args(args))
+        let arguments = format!("--profile {profile} {}", arguments(CRATES[index]));
+        process::run(build(benches, TempDir::new()?.path()).args(arguments.split(' ')))
     })?;
     let medians = |of: fn(&Run) -> f64| runs.each_ref().map(|runs| median(runs.iter().map(of)));
     let [cuew, cudarc] = medians(|run| run.seconds);
@@ -88,7 +89,9 @@ fn clean_build(
 fn build_stripped(benches: &Path, rustflags: &str) -> Result<TempDir> {
     let dir = TempDir::new()?;
     let mut command = build(benches, dir.path());
-    command.args(["--release", "--all-features"]).env("CARGO_PROFILE_RELEASE_STRIP", "true");
+    command
+        .args(["--package", "programs", "--release", "--all-features"])
+        .env("CARGO_PROFILE_RELEASE_STRIP", "true");
     process::run(command.env("RUSTFLAGS", rustflags))?;
     Ok(dir)
 }

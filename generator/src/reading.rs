@@ -30,7 +30,8 @@ impl Reading {
     pub fn of(library: &Library, headers: &Headers) -> Result<Self, Error> {
         let description = &library.description;
         let providers = library.providers()?.into_iter();
-        let foreign = providers.flat_map(|provider| provider.description.headers).collect();
+        let foreign = providers.flat_map(|provider| provider.description.headers);
+        let foreign = foreign.chain(description.parse.foreign.clone()).collect();
         let (survey, declarations) = parse::parse(description, headers, foreign)?;
         let (mut api, unbound) = build::build(description, &survey, declarations)?;
 

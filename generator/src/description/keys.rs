@@ -144,6 +144,8 @@ pub struct Parse {
     pub stand_ins: Vec<String>,
     /// C typedefs for what those would declare.
     pub borrowed: String,
+    /// Included headers of which only the types that the others involve are bound.
+    pub foreign: Vec<String>,
 }
 
 /// The macro that gives the headers' release in CUDA's encoding.

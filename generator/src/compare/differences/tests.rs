@@ -7,9 +7,11 @@ use crate::Library;
 fn found(ours: &str, theirs: &str) -> String {
     let description = Library::named("cublas").unwrap().description;
     let [ours, theirs] = [ours, theirs].map(|text| toml::from_str(text).unwrap());
-    let found = between(&description, &ours, &theirs).into_iter().map(|it| match it.values {
-        Some((_, there)) => format!("{}={there:?}", it.subject),
-        None => it.subject,
+    let found = between(&description, &ours, &theirs).into_iter().map(|it| {
+        match it.numbers.values().next().filter(|_| it.theirs.is_none()) {
+            Some(there) => format!("{}={there:?}", it.subject),
+            None => it.subject,
+        }
     });
     Vec::from_iter(found).join(" ")
 }

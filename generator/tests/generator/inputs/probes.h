@@ -1,5 +1,7 @@
 /* The C side of the layout test: prints the same lines as probes.rs. */
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #define TYPE(label, T) printf("%s: size %zu, alignment %zu\n", label, sizeof(T), __alignof__(T))
 #define FIELD(label, T, member) \
     printf("%s: offset %zu, size %zu\n", label, offsetof(T, member), sizeof(((T *)0)->member))

@@ -1,6 +1,6 @@
 // The Rust side of the layout test: prints the same lines as probes.h.
 
-use std::mem::{MaybeUninit, offset_of};
+use std::mem::MaybeUninit;
 
 use cuda::*;
 
@@ -21,15 +21,17 @@ fn text(label: &str, text: &std::ffi::CStr) {
     println!("{label}: {}", text.to_str().unwrap());
 }
 
+#[allow(dead_code, reason = "some headers have no struct")]
 fn size_of_target<T>(_: *const T) -> usize {
     size_of::<T>()
 }
 
+#[allow(unused_macros, reason = "likewise")]
 macro_rules! field {
     ($label:literal, $record:ty, $($member:ident).+) => {{
         let record = MaybeUninit::<$record>::uninit();
         let member = unsafe { &raw const (*record.as_ptr()).$($member).+ };
-        place($label, offset_of!($record, $($member).+), size_of_target(member));
+        place($label, std::mem::offset_of!($record, $($member).+), size_of_target(member));
     }};
 }
 

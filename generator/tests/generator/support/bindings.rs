@@ -31,8 +31,8 @@ impl Bindings {
     /// The same for any library. One parse gives both files and the model.
     pub fn of_library(library: &Library, dir: &Path) -> Self {
         let mut headers = Headers::find(&library.description, &[dir.to_owned()]).unwrap();
-        if !library.description.uses.is_empty() {
-            headers.also_include(&real_headers("pinned"));
+        for provider in library.providers().unwrap().into_iter().map(|it| it.description) {
+            headers.also_include(&real_headers(&provider.home.pins.unwrap_or(provider.name)));
         }
         let reading = Reading::of(library, &headers).unwrap();
         assert_eq!(reading.left_out, [""; 0]);

@@ -29,7 +29,7 @@ impl Compiler {
     pub fn new(headers: &Path) -> Self {
         let dir = Scratch::new();
         dir.write("all.h", include_str!("../inputs/all.h"));
-        for empty in ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h"] {
+        for empty in ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h", "vdpau/vdpau.h", "d3d11.h"] {
             dir.write(empty, "");
         }
         Self { headers: headers.to_owned(), language: C, dir }
@@ -39,6 +39,12 @@ impl Compiler {
     pub fn including(self, names: &[&str]) -> Self {
         let all = ["stddef.h", "stdio.h"].iter().chain(names);
         self.dir.write("all.h", String::from_iter(all.map(|name| format!("#include <{name}>\n"))));
+        self
+    }
+
+    /// Reads `text` before them.
+    pub fn after(self, text: &str) -> Self {
+        self.dir.write("all.h", format!("{text}\n{}", self.dir.read("all.h")));
         self
     }
 

@@ -2,7 +2,7 @@
 
 use cuew_cudnn::*;
 
-use crate::installed::{in_virtualenv, link_files, scratch, wheels_of};
+use crate::installed::{compile, compiler_headers, in_virtualenv, link_files, scratch, wheels_of};
 
 #[test]
 #[ignore = "needs the vendors' libraries: run scripts/test-matrix"]
@@ -37,3 +37,18 @@ const PARTS: [&str; 8] = [
     "cudnn_engines_precompiled",
     "cublasLt",
 ];
+
+#[test]
+#[ignore = "needs the vendors' libraries: run scripts/test-matrix"]
+fn the_constants_that_are_written_by_hand_are_the_headers() {
+    let source = "#include <cudnn.h>
+        const double limits[] = {CUDNN_LRN_MIN_K, CUDNN_LRN_MIN_BETA, CUDNN_BN_MIN_EPSILON};";
+    let dir = scratch();
+    let file = dir.path().join("constants.so");
+    compile(&file, &[(source, &[wheels_of("cuda-13").join("cudnn/include"), compiler_headers()])]);
+    // SAFETY: it has no code, and that constant has this type.
+    let theirs = unsafe {
+        **libloading::Library::new(&file).unwrap().get::<*const [f64; 3]>("limits").unwrap()
+    };
+    assert_eq!(theirs, [CUDNN_LRN_MIN_K, CUDNN_LRN_MIN_BETA, CUDNN_BN_MIN_EPSILON]);
+}
