@@ -6,12 +6,14 @@ use std::path::{Component, Path, PathBuf};
 use crate::Version;
 
 /// The last part of a path, or "".
+#[cold]
 #[inline]
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 /// Whether `path` is only a name, with no directory.
+#[cold]
 #[inline]
 pub fn is_bare(path: &Path) -> bool {
     let mut parts = path.components();
@@ -20,6 +22,7 @@ pub fn is_bare(path: &Path) -> bool {
 
 /// The entries of `dir` whose names start with `prefix`, highest version first: `cuda-12.10`,
 /// `cuda-12.9`, `cuda`.
+#[cold]
 #[inline]
 pub fn entries(dir: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut sorted = Vec::<PathBuf>::new();
@@ -38,6 +41,7 @@ pub fn entries(dir: &Path, prefix: &str) -> Vec<PathBuf> {
 }
 
 /// The version that a file's name ends with.
+#[cold]
 #[inline]
 pub fn version_in_name(path: &Path) -> Option<Version> {
     let name = name(path).as_bytes();
@@ -45,6 +49,7 @@ pub fn version_in_name(path: &Path) -> Option<Version> {
 }
 
 /// `path` with links resolved. On Windows that would give a `\\?\` form that nvcc cannot use.
+#[cold]
 #[inline]
 pub fn real(path: &Path) -> PathBuf {
     let real = if cfg!(windows) { std::path::absolute(path) } else { fs::canonicalize(path) };
@@ -52,6 +57,7 @@ pub fn real(path: &Path) -> PathBuf {
 }
 
 /// Adds a directory that exists and is not there yet, with links resolved.
+#[cold]
 #[inline]
 pub fn add_dir(dirs: &mut Vec<PathBuf>, dir: &Path) {
     if dir.is_dir() {
@@ -62,6 +68,7 @@ pub fn add_dir(dirs: &mut Vec<PathBuf>, dir: &Path) {
     }
 }
 
+#[cold]
 #[inline]
 pub fn is_executable(path: &Path) -> bool {
     #[cfg(unix)]

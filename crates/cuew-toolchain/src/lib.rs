@@ -21,7 +21,7 @@
 
 // Every user of `cuew` builds this crate, and few call it. So each function outside the optional
 // modules is `#[inline]`, which has it compiled only into programs that use it. What a
-// library's search calls is written with plain loops: adaptors and sorts would double its build.
+// library's search calls is `#[cold]` and written with plain loops: adaptors and sorts would double its build.
 
 mod arch;
 pub mod cuda;

@@ -1,7 +1,6 @@
 //! Opens what a library needs from beside it. The system's loader takes a library that is open
 //! already for any later request of that name, so nothing of another installation gets in.
 
-use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use cuew_toolchain::__libraries::cuda_major_in;
@@ -14,20 +13,23 @@ use crate::loaded::{Companion, Loaded};
 use crate::platform::{self, Handle};
 use crate::rejection::Rejection;
 
-/// Where a library's companions may be. One Python can have the wheels of several versions of CUDA.
+/// The companion of the library at `file`. One Python can have the wheels of several versions of CUDA,
+/// and those that are not for `cuda` are passed over.
+#[cold]
 #[inline]
-fn dirs_for(file: &Path, package: &str, cuda: Option<u32>) -> Vec<PathBuf> {
-    let mut dirs = files::dirs_around(file, package);
-    if let Some(cuda) = cuda {
-        let is_own = |dir: &Path| Some(dir) == file.parent();
-        dirs.retain(|dir| is_own(dir) || cuda_major_in(dir).is_none_or(|its| its == cuda));
+fn beside(
+    (file, package): (&Path, &str),
+    cuda: Option<u32>,
+    name: &str,
+    release: Option<Version>,
+) -> Option<PathBuf> {
+    for (place, dir) in files::dirs_around(file, package).iter().enumerate() {
+        let Some(found) = files::companion_in(dir, name, release) else { continue };
+        if place == 0 || cuda.is_none() || cuda_major_in(dir).is_none_or(|its| Some(its) == cuda) {
+            return Some(found);
+        }
     }
-    dirs
-}
-
-#[inline]
-fn first_in(dirs: &[PathBuf], name: &str, release: Option<Version>) -> Option<PathBuf> {
-    dirs.iter().find_map(|dir| files::companion_in(dir, name, release))
+    None
 }
 
 /// Opens what all of `series` need and the process lacks. Until the library at `file` is open, one that is
@@ -35,6 +37,7 @@ fn first_in(dirs: &[PathBuf], name: &str, release: Option<Version>) -> Option<Pa
 ///
 /// # Safety
 /// They are run.
+#[cold]
 #[inline]
 pub unsafe fn needed(
     quest: &Quest,
@@ -44,7 +47,7 @@ pub unsafe fn needed(
 ) -> Result<Vec<Companion>, Rejection> {
     let mut opened = Vec::new();
     let Some(first) = series.first() else { return Ok(opened) };
-    let dirs = LazyCell::new(|| dirs_for(file, quest.description.name, files::common_cuda(series)));
+    let (library, cuda) = ((file, quest.description.name), files::common_cuda(series));
     for name in first.needs.iter().chain(first.needs_any) {
         let needs_it = |it: &&Series| it.needs.contains(name) || it.needs_any.contains(name);
         if !platform::is_native(name) || !series.iter().all(needs_it) {
@@ -56,7 +59,7 @@ pub unsafe fn needed(
         }
         let lacks = |why: Rejection| why.of_needed(name);
         let may_wait = stage == Stage::Unopened && !quest.environment.has_relative_copy_of(name);
-        let path = match (first_in(&dirs, name, None), resident) {
+        let path = match (beside(library, cuda, name, None), resident) {
             (Some(own), Some(resident)) => {
                 if Handle::resident_at(&own).is_some_and(|own| own.is(&resident)) {
                     continue;
@@ -81,6 +84,7 @@ pub unsafe fn needed(
 ///
 /// # Safety
 /// It is asked for its version.
+#[cold]
 #[inline]
 pub unsafe fn check_peer(series: &Series, peer: &Description) -> Result<(), Rejection> {
     let is_peer = |name: &&&str| peer.series.iter().any(|it| it.files.contains(name));
@@ -101,19 +105,19 @@ pub unsafe fn check_peer(series: &Series, peer: &Description) -> Result<(), Reje
 ///
 /// # Safety
 /// They are run.
+#[cold]
 #[inline]
 pub unsafe fn add_optional(library: &mut Loaded) {
     let (description, release) = (library.description, library.release());
     let series = library.series().or(description.series.first().filter(|_| description.is_core));
     let opens = series.map_or(&[][..], |series| series.opens);
-    let (path, cuda) = (&library.path, series.and_then(|series| series.cuda));
-    let dirs = LazyCell::new(|| dirs_for(path, description.name, cuda));
+    let cuda = series.and_then(|series| series.cuda);
     for name in opens.iter().filter(|name| platform::is_native(name)) {
         let is_numbered = LibraryName::parse(name).is_some_and(|name| name.version().is_some());
         if is_numbered && Handle::resident(Path::new(name)).is_some() {
             continue;
         }
-        if let Some(path) = first_in(&dirs, name, Some(release))
+        if let Some(path) = beside((&library.path, description.name), cuda, name, Some(release))
             // SAFETY: the caller vouches for it.
             && let Ok(handle) = unsafe { Handle::open(&path) }
         {

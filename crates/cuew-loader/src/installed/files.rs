@@ -1,6 +1,5 @@
 //! Recognises libraries by their file names, without opening them.
 
-use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,17 +17,20 @@ use crate::probe::in_file_name;
 use crate::rejection::Rejection;
 use crate::version::LibraryVersion;
 
+#[cold]
 #[inline]
 fn name_of(path: &Path) -> Option<LibraryName<'_>> {
     LibraryName::parse(path.file_name()?.to_str()?)
 }
 
+#[cold]
 #[inline]
 fn major(name: LibraryName) -> Option<u32> {
     name.version().map(Version::major)
 }
 
 /// Whether `name` is one of this platform's, with the same stem as `other`.
+#[cold]
 #[inline]
 fn kin(name: &'static str, other: LibraryName) -> Option<LibraryName<'static>> {
     let parsed = LibraryName::parse(name).filter(|_| platform::is_native(name))?;
@@ -36,6 +38,7 @@ fn kin(name: &'static str, other: LibraryName) -> Option<LibraryName<'static>> {
 }
 
 /// Of the files in `dir` with the stem of `name`, the one with the highest number that `fits`.
+#[cold]
 #[inline]
 fn newest_in(
     dir: &Path,
@@ -59,6 +62,7 @@ fn newest_in(
 
 /// The file in `dir` that is called `name`, else the newest of its major version. A name with no
 /// number means the one of `release`.
+#[cold]
 #[inline]
 pub fn companion_in(dir: &Path, name: &str, release: Option<Version>) -> Option<PathBuf> {
     let parsed = LibraryName::parse(name)?;
@@ -71,6 +75,7 @@ pub fn companion_in(dir: &Path, name: &str, release: Option<Version>) -> Option<
 }
 
 /// The directory of `file`, then the others of its installation.
+#[cold]
 #[inline]
 pub fn dirs_around(file: &Path, package: &str) -> Vec<PathBuf> {
     let Some(dir) = file.parent() else { return Vec::new() };
@@ -81,6 +86,7 @@ pub fn dirs_around(file: &Path, package: &str) -> Vec<PathBuf> {
 }
 
 /// Whether the number in a file's name is the library's major version, as for most.
+#[cold]
 #[inline]
 fn names_tell_major(description: &Description) -> bool {
     let mut are_numbered = false;
@@ -98,6 +104,7 @@ fn names_tell_major(description: &Description) -> bool {
 
 /// The series that a file may be of, by its name and its place. Another major version is refused
 /// unopened, since even asking it for its version may abort.
+#[cold]
 #[inline]
 pub fn series_at(
     description: &'static Description,
@@ -132,27 +139,41 @@ pub fn series_at(
 
 /// One name may serve several versions of CUDA. A toolkit's file has its whole version in its name,
 /// and a wheel's has it in its place.
+#[cold]
 #[inline]
 fn narrowed(
     description: &Description,
     mut series: Vec<&'static Series>,
     real: &Path,
 ) -> Vec<&'static Series> {
-    let mut keep = |fits: &dyn Fn(&Series) -> bool| {
-        if series.len() > 1 && series.iter().any(|it| fits(it)) {
-            series.retain(|it| fits(it));
-        }
-    };
     let version = in_file_name(real);
-    if version != LibraryVersion::new(version.major(), 0, 0) {
-        keep(&|it| description.series_of(version).first().is_some_and(|own| own.from == it.from));
+    if version != LibraryVersion::new(version.major(), 0, 0)
+        && let Some(own) = description.series_of(version).first()
+    {
+        series = fitting(series, &|it| it.from == own.from);
     }
-    let cuda = LazyCell::new(|| cuda_major_in(real.parent()?));
-    keep(&|it| it.cuda == *cuda);
+    if series.len() > 1 {
+        let cuda = cuda_major_in(real.parent().unwrap_or(real));
+        series = fitting(series, &|it| it.cuda == cuda);
+    }
     series
 }
 
+/// Those that fit, or all if none does.
+#[cold]
+#[inline]
+fn fitting(all: Vec<&'static Series>, fits: &dyn Fn(&Series) -> bool) -> Vec<&'static Series> {
+    let mut kept = Vec::new();
+    for &series in &all {
+        if fits(series) {
+            kept.push(series);
+        }
+    }
+    if kept.is_empty() { all } else { kept }
+}
+
 /// The major version of CUDA that all of `series` are for.
+#[cold]
 #[inline]
 pub fn common_cuda(series: &[&Series]) -> Option<u32> {
     let first = series.first()?.cuda;
@@ -160,6 +181,7 @@ pub fn common_cuda(series: &[&Series]) -> Option<u32> {
 }
 
 /// What can be told of `path` without opening it.
+#[cold]
 #[inline]
 pub fn by_name(description: &'static Description, path: &Path, origin: Origin) -> Found {
     let version = name_of(path).and_then(|name| name.version());
@@ -171,6 +193,7 @@ pub fn by_name(description: &'static Description, path: &Path, origin: Origin) -
 }
 
 /// Adds the library's files in each of `dirs`, one for each major version.
+#[cold]
 #[inline]
 pub fn add_copies(found: &mut Vec<Found>, quest: &Quest, dirs: &[PathBuf], origin: Origin) {
     let (description, names) = (quest.description, quest.names());
@@ -198,6 +221,7 @@ pub fn add_copies(found: &mut Vec<Found>, quest: &Quest, dirs: &[PathBuf], origi
 
 /// A file's name has the first release of its series. The target of a link, or a companion that
 /// goes by release, tells more.
+#[cold]
 #[inline]
 fn release_of(description: &Description, file: &Path, series: Version) -> Version {
     let fits = |hint: Version| hint.major() == series.major();

@@ -35,23 +35,27 @@ type Library = fn() -> &'static Singleton;
 
 impl Installed {
     /// One that looks in CUDA's installations, for what `driver` can run.
+    #[cold]
     #[inline]
     pub const fn cuda(driver: Library) -> Self {
         Self { driver: Some(driver), installations: Installation::all, peers: &[] }
     }
 
     /// One that looks in ROCm's, and where the system keeps its libraries.
+    #[cold]
     #[inline]
     pub const fn rocm() -> Self {
         Self { driver: None, installations: rocm_installations, peers: &[] }
     }
 
     /// The same for a library that needs `peers`, whose file names do not tell their version of CUDA.
+    #[cold]
     #[inline]
     pub const fn with_peers(&self, peers: &'static [Library]) -> Self {
         Self { peers, ..*self }
     }
 
+    #[cold]
     #[inline]
     fn ranked(&self, quest: &Quest, found: Vec<Found>) -> Vec<Place> {
         let in_use = quest.neighbours.iter().find_map(|other| self.cuda_in_use(other));
@@ -59,6 +63,7 @@ impl Installed {
     }
 
     /// The driver serves every major version up to its own, so it settles none.
+    #[cold]
     #[inline]
     fn cuda_in_use(&self, library: &Loaded) -> Option<u32> {
         let is_driver = self.driver?().get().is_some_and(|driver| std::ptr::eq(driver, library));
@@ -71,11 +76,13 @@ impl Installed {
 static TURN: Mutex<()> = Mutex::new(());
 
 impl Finder for Installed {
+    #[cold]
     #[inline]
     fn turn(&self) -> Option<MutexGuard<'static, ()>> {
         Some(TURN.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    #[cold]
     #[inline]
     fn resident_names(&self, quest: &Quest) -> Vec<PathBuf> {
         let (mut names, mut found) = (Vec::new(), Vec::new());
@@ -93,6 +100,7 @@ impl Finder for Installed {
     }
 
     /// `dir` holds the library, or is the root of its installation.
+    #[cold]
     #[inline]
     fn files_in(&self, quest: &Quest, Place { path: dir, origin }: &Place) -> Vec<Place> {
         let mut found = Vec::new();
@@ -107,6 +115,7 @@ impl Finder for Installed {
     }
 
     /// The installations and the library path, then whatever the system's loader knows.
+    #[cold]
     #[inline]
     fn usual_places(&self, quest: &Quest) -> Vec<Place> {
         let (description, mut found) = (quest.description, Vec::new());
@@ -143,6 +152,7 @@ impl Finder for Installed {
         self.ranked(quest, found)
     }
 
+    #[cold]
     #[inline]
     unsafe fn prepare(
         &self,
@@ -155,6 +165,7 @@ impl Finder for Installed {
         unsafe { companions::needed(quest, &series, file, stage) }
     }
 
+    #[cold]
     #[inline]
     unsafe fn confirm(
         &self,
@@ -178,12 +189,14 @@ impl Finder for Installed {
         }
     }
 
+    #[cold]
     #[inline]
     unsafe fn complete(&self, library: &mut Loaded) {
         // SAFETY: the caller vouches for the libraries around it.
         unsafe { companions::add_optional(library) }
     }
 
+    #[cold]
     #[inline]
     fn driver_major(&self) -> Option<u32> {
         Some(self.driver?().for_call()?.version.major())
@@ -191,6 +204,7 @@ impl Finder for Installed {
 }
 
 /// The system would look for what the library needs in the same places as for itself.
+#[cold]
 #[inline]
 fn may_ask_system_for_all_of(quest: &Quest, name: &str) -> bool {
     let is_safe = |series: &Series| {

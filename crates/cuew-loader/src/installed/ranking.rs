@@ -17,6 +17,7 @@ pub struct Found {
 /// the major version `in_use` by other libraries; all else before the wheels of a Python that is not
 /// activated; files before what the system's loader may have; those libraries' installation; one
 /// that a variable names, in the order found; the newest.
+#[cold]
 #[inline]
 pub fn ranked(
     found: Vec<Found>,

@@ -17,6 +17,7 @@ pub struct Installation {
 
 impl Installation {
     /// Each one once, in the order of [`Toolkits`](super::Toolkits). No file is read.
+    #[cold]
     #[inline]
     pub fn all(environment: &Environment) -> Vec<Self> {
         let mut all = Vec::new();
@@ -48,6 +49,7 @@ impl Installation {
 
     /// What somebody may mean by `dir`: the root of a toolkit, a conda prefix, a virtualenv or a
     /// pip install.
+    #[cold]
     #[inline]
     pub fn under(dir: &Path, environment: &Environment) -> Vec<Self> {
         let root = layout::root_meant_by(layout::root_of_programs(dir));
@@ -62,6 +64,7 @@ impl Installation {
     }
 
     /// The one that has `dir` for a library directory.
+    #[cold]
     #[inline]
     pub fn around(dir: &Path, environment: &Environment) -> Option<Self> {
         // An inner root is a target, or a single wheel.
@@ -78,6 +81,7 @@ impl Installation {
         Some(Self { root, source: Source::Explicit, windows: environment.windows })
     }
 
+    #[cold]
     #[inline]
     pub(crate) fn add(all: &mut Vec<Self>, root: &Path, source: Source, environment: &Environment) {
         let root = files::real(root);
@@ -87,6 +91,7 @@ impl Installation {
     }
 
     /// The first way in which it was found.
+    #[cold]
     #[inline]
     pub fn source(&self) -> Source {
         self.source
@@ -94,17 +99,20 @@ impl Installation {
 
     /// Its directories of shared libraries, with links resolved. Among wheels, that of `package`
     /// counts too: some, such as `cutensor`, stand beside NVIDIA's others and not with them.
+    #[cold]
     #[inline]
     pub fn library_dirs(&self, package: &str) -> Vec<PathBuf> {
         self.dirs(package, layout::library_dirs(self.windows))
     }
 
     /// Its directories of headers, in the same way.
+    #[cold]
     #[inline]
     pub fn include_dirs(&self, package: &str) -> Vec<PathBuf> {
         self.dirs(package, layout::INCLUDE_DIRS)
     }
 
+    #[cold]
     #[inline]
     fn dirs(&self, package: &str, patterns: &[&str]) -> Vec<PathBuf> {
         let mut parts = layout::find(&self.root, layout::SHARED_WHEEL_ROOTS);
@@ -123,6 +131,7 @@ impl Installation {
     }
 }
 
+#[cold]
 #[inline]
 fn root_of(nvcc: &Tool) -> PathBuf {
     let mut dir = layout::followed(nvcc.path());

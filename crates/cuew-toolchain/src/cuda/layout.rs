@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Environment, LibraryName, Source, files};
+use crate::{Environment, Source, Version, files};
 
 /// The variables that name a toolkit or its compiler.
 pub const NAMING_VARIABLES: [&str; 8] = [
@@ -45,6 +45,7 @@ pub const INCLUDE_DIRS: &[&str] = &[
 pub const IMPORT_LIBRARY_DIRS: &[&str] = &["lib/x64"];
 
 /// Where the shared libraries are.
+#[cold]
 #[inline]
 pub fn library_dirs(windows: bool) -> &'static [&'static str] {
     match windows {
@@ -54,6 +55,7 @@ pub fn library_dirs(windows: bool) -> &'static [&'static str] {
 }
 
 /// The [`WHEELS`] directory of each Python, from its prefix.
+#[cold]
 #[inline]
 pub fn wheel_dirs(windows: bool) -> &'static [&'static str] {
     match windows {
@@ -69,6 +71,7 @@ pub fn wheel_dirs(windows: bool) -> &'static [&'static str] {
 /// What `patterns` name below `dir`, whether or not it exists. A step that ends in `*` stands for
 /// the entries that start so, and one that ends in `#` for those that go on with a number, newest
 /// first. `TARGET`, `MULTIARCH` and `SDK` are names for this processor.
+#[cold]
 #[inline]
 pub fn find(dir: &Path, patterns: &[&str]) -> Vec<PathBuf> {
     let mut found = Vec::new();
@@ -78,6 +81,7 @@ pub fn find(dir: &Path, patterns: &[&str]) -> Vec<PathBuf> {
     found
 }
 
+#[cold]
 #[inline]
 fn expand(dir: PathBuf, pattern: &str, found: &mut Vec<PathBuf>) {
     if pattern.is_empty() {
@@ -105,6 +109,7 @@ fn expand(dir: PathBuf, pattern: &str, found: &mut Vec<PathBuf>) {
 }
 
 /// Whether `dir` is where `root` keeps libraries.
+#[cold]
 #[inline]
 pub fn is_library_dir(root: &Path, dir: &Path, windows: bool) -> bool {
     find(root, library_dirs(windows)).iter().any(|known| known == dir)
@@ -112,37 +117,55 @@ pub fn is_library_dir(root: &Path, dir: &Path, windows: bool) -> bool {
 
 /// The major version of CUDA that the libraries in `dir` are for, if their place tells: by the name of
 /// their wheel, or by the one runtime beside them.
+#[cold]
 #[inline]
 pub fn cuda_major_in(dir: &Path) -> Option<u32> {
-    let is_wheel = |it: &&Path| it.parent().is_some_and(|parent| files::name(parent) == WHEELS);
-    let Some(wheel) = dir.ancestors().take(3).find(is_wheel) else {
-        let major = |name: &str| Some(LibraryName::parse(name)?.version()?.major());
-        return agreed(&find(dir, &["libcudart.so.#", "cudart64_#"]), &major);
-    };
-    let number = |text: &str| text.split('-').next()?.parse().ok();
-    let name = files::name(wheel);
-    name.strip_prefix("cu").and_then(number).or_else(|| {
-        // pip records `nvidia_cudnn_cu12-9.1.0.70.dist-info`.
-        let start = format!("{WHEELS}_{name}_cu");
-        let records = files::entries(wheel.parent()?.parent()?, &start);
-        agreed(&records, &|record| number(record.strip_prefix(&start)?))
-    })
+    let mut above = dir.ancestors();
+    for _ in 0..3 {
+        let (Some(wheel), Some(wheels)) = (above.next(), above.clone().next()) else { break };
+        if files::name(wheels) == WHEELS {
+            let name = files::name(wheel);
+            // pip records `nvidia_cudnn_cu12-9.1.0.70.dist-info`.
+            let record = ["nvidia_", name, "_cu"].concat();
+            return number_after("cu", wheel).or_else(|| agreed(wheels.parent()?, &record));
+        }
+    }
+    agreed(dir, if cfg!(windows) { "cudart64_" } else { "libcudart.so." })
 }
 
-/// The number that the names of all of `files` give.
+/// The two digits that follow `start` in a file's name.
+#[cold]
 #[inline]
-fn agreed(files: &[PathBuf], number: &dyn Fn(&str) -> Option<u32>) -> Option<u32> {
-    let first = number(files::name(files.first()?));
-    first.filter(|_| files.iter().all(|file| number(files::name(file)) == first))
+fn number_after(start: &str, file: &Path) -> Option<u32> {
+    let digits = files::name(file).as_bytes().get(start.len()..start.len() + 2)?;
+    Version::from_digits(digits)
+        .filter(|_| files::name(file).starts_with(start))
+        .map(Version::major)
+}
+
+/// The number that all entries of `dir` whose names have this start go on with.
+#[cold]
+#[inline]
+fn agreed(dir: &Path, start: &str) -> Option<u32> {
+    let mut agreed = None;
+    for entry in &files::entries(dir, start) {
+        let number = number_after(start, entry)?;
+        if *agreed.get_or_insert(number) != number {
+            return None;
+        }
+    }
+    agreed
 }
 
 /// The root of the toolkit that has a program in `dir`.
+#[cold]
 #[inline]
 pub fn root_of_programs(dir: &Path) -> &Path {
     dir.parent().filter(|_| files::name(dir) == "bin").unwrap_or(dir)
 }
 
 /// The root that somebody means by `dir`. Debian's `/usr/lib/cuda` is a shell for `/usr`.
+#[cold]
 #[inline]
 pub fn root_meant_by(dir: &Path) -> &Path {
     let is_debians =
@@ -154,6 +177,7 @@ pub fn root_meant_by(dir: &Path) -> &Path {
 /// links are followed until there is one: no further, since a toolkit may be a tree of links into
 /// packages that each lack the rest. A link to a wrapper such as ccache is not followed, since
 /// that goes by the name that it is called by.
+#[cold]
 #[inline]
 pub fn followed(nvcc: &Path) -> PathBuf {
     if !files::name(&files::real(nvcc)).starts_with("nvcc") {
@@ -171,12 +195,14 @@ pub fn followed(nvcc: &Path) -> PathBuf {
 }
 
 /// Whether the variable is meant for the compiler, and so may be a name on `PATH`.
+#[cold]
 #[inline]
 pub fn is_for_compiler(variable: &str) -> bool {
     matches!(variable, "NVCC" | "CUDACXX")
 }
 
 /// Only `NVCC` may name a wrapper that is called otherwise.
+#[cold]
 #[inline]
 pub fn may_be_nvcc(program: &Path, source: Source) -> bool {
     let start = files::name(program).get(..4).unwrap_or_default();
@@ -184,12 +210,14 @@ pub fn may_be_nvcc(program: &Path, source: Source) -> bool {
 }
 
 /// Where a conda prefix keeps what is not Python's.
+#[cold]
 #[inline]
 pub fn conda_root(prefix: &Path, windows: bool) -> PathBuf {
     if windows { prefix.join("Library") } else { prefix.to_owned() }
 }
 
 /// Where NVIDIA's installers and the distributions put a toolkit.
+#[cold]
 #[inline]
 pub fn standard_roots(environment: &Environment) -> Vec<PathBuf> {
     if environment.windows {
@@ -201,6 +229,7 @@ pub fn standard_roots(environment: &Environment) -> Vec<PathBuf> {
 }
 
 /// Visits the active virtualenv's wheels, then the active conda prefix and its wheels.
+#[cold]
 #[inline]
 pub fn active_python_roots(environment: &Environment, visit: &mut dyn FnMut(&Path, Source)) {
     for variable in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
@@ -216,6 +245,7 @@ pub fn active_python_roots(environment: &Environment, visit: &mut dyn FnMut(&Pat
 
 /// The [`WHEELS`] directories of the Pythons that nobody has activated: those on `PATH`, what
 /// `pip install --target` and `--user` fill, pyenv's, and the system's.
+#[cold]
 #[inline]
 pub fn other_wheel_dirs(environment: &Environment) -> Vec<PathBuf> {
     let mut dirs = Vec::new();
