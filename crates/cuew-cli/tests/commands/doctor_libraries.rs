@@ -12,9 +12,10 @@ fn entry(report: &Value, name: &str) -> Value {
     libraries.find(|library| library["name"] == name).cloned().unwrap_or_default()
 }
 
-/// The kinds of the problems that concern libraries.
+/// The kinds of the problems that concern NVIDIA's libraries. Debian's hipcc brings a HIP that is too old.
 fn kinds(machine: &Machine) -> Vec<&'static str> {
-    let problems = machine.doctor()["problems"].as_array().unwrap().clone();
+    let mut problems = machine.doctor()["problems"].as_array().unwrap().clone();
+    problems.retain(|problem| !problem["cure"].as_str().unwrap().contains("CUEW_HIP"));
     let kinds = ["library-newer", "mixed-majors", "unusable-library"].into_iter();
     kinds.filter(|kind| problems.iter().any(|problem| problem["kind"] == *kind)).collect()
 }
