@@ -24,6 +24,7 @@ pub struct Loaded {
     pub(crate) version: LibraryVersion,
     /// The major version of CUDA that it is for, where its own version does not tell.
     pub(crate) cuda: Option<u32>,
+    pub(crate) is_of_rocm: bool,
     pub(crate) origin: Origin,
     pub(crate) passed_over: Vec<Candidate>,
     pub(crate) companions: Vec<Companion>,

@@ -186,6 +186,7 @@ impl Search<'_> {
             opened_as,
             version,
             cuda: None,
+            is_of_rocm: false,
             origin,
             passed_over,
             companions,

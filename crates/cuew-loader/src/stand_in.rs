@@ -89,6 +89,7 @@ fn at_version(description: &'static Description, version: Version) -> &'static L
             opened_as: "cuew-mock".into(),
             version: LibraryVersion::new(version.major(), version.minor(), 0),
             cuda: None,
+            is_of_rocm: false,
             origin: Origin::Process,
             passed_over: Vec::new(),
             companions: Vec::new(),

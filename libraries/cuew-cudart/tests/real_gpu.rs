@@ -91,20 +91,25 @@ fn attributes_are_copied_from_the_second_node_to_the_first() -> Outcome {
     (launch.blockDimX, launch.blockDimY, launch.blockDimZ) = (1, 1, 1);
     let (mut graph, mut nodes, mut value) =
         (null_mut(), [null_mut(); 2], cudaLaunchAttributeValue::default());
-    value.priority = -1;
-    // SAFETY: the kernel takes nothing, and the attribute's member is `priority`.
+    let (window, buffer) =
+        (cudaLaunchAttributeAccessPolicyWindow, device.stream()?.alloc_zeroed::<u8>(4096)?);
+    let (base_ptr, hitProp, missProp) =
+        (buffer.as_raw() as _, cudaAccessPropertyNormal, cudaAccessPropertyStreaming);
+    value.accessPolicyWindow =
+        cudaAccessPolicyWindow { base_ptr, num_bytes: 4096, hitRatio: 0.5, hitProp, missProp };
+    // SAFETY: the kernel takes nothing, and the attribute's member is `accessPolicyWindow`.
     unsafe {
         cudaGraphCreate(&mut graph, 0).result()?;
         for node in &mut nodes {
             cuGraphAddKernelNode(node, graph, null(), 0, &launch).result()?;
         }
-        cudaGraphKernelNodeSetAttribute(nodes[1], cudaLaunchAttributePriority, &value).result()?;
+        cudaGraphKernelNodeSetAttribute(nodes[1], window, &value).result()?;
         cudaGraphKernelNodeCopyAttributes(nodes[0], nodes[1]).result()?;
-        for node in nodes {
-            cudaGraphKernelNodeGetAttribute(node, cudaLaunchAttributePriority, &mut value)
-                .result()?;
-            assert_eq!(value.priority, -1);
-        }
+        let sizes = nodes.map(|node| {
+            cudaGraphKernelNodeGetAttribute(node, window, &mut value).result().unwrap();
+            value.accessPolicyWindow.num_bytes
+        });
+        assert_eq!(sizes, [4096; 2]);
         Ok(cudaGraphDestroy(graph).result()?)
     }
 }

@@ -32,6 +32,7 @@ FORM(cudaMemPrefetchAsync_ptsz, PLAIN)
 FORM(cudaStreamGetCaptureInfo, PLAIN)
 FORM(cudaSignalExternalSemaphoresAsync, PLAIN)
 FORM(cudaMemcpy3DBatchAsync, PLAIN)
+FORM(cudaPointerGetAttributes, 0)
 #if MAJOR == 12
 FORM(cudaStreamGetCaptureInfo_v2, 2)
 FORM(cudaSignalExternalSemaphoresAsync_v2, 102)

@@ -32,8 +32,9 @@ fn beside(
     None
 }
 
-/// Opens what all of `series` need and the process lacks. Until the library at `file` is open, one that is
-/// not beside it is left to the system, which may know of it from the library's own run path.
+/// Opens what all of `series` need and the process lacks. Until the library at `file` is open, one of
+/// `needs` that is not beside it is left to the system, which may know of it from the library's run path.
+/// Those come last: some never unload, and would then stand in the way of another installation's.
 ///
 /// # Safety
 /// They are run.
@@ -48,17 +49,18 @@ pub unsafe fn needed(
     let mut opened = Vec::new();
     let Some(first) = series.first() else { return Ok(opened) };
     let (library, cuda) = ((file, quest.description.name), files::common_cuda(series));
-    for name in first.needs.iter().chain(first.needs_any) {
+    for name in first.needs_any.iter().chain(first.needs) {
         let needs_it = |it: &&Series| it.needs.contains(name) || it.needs_any.contains(name);
         if !platform::is_native(name) || !series.iter().all(needs_it) {
             continue;
         }
-        let resident = Handle::resident(Path::new(name));
-        if resident.is_some() && (stage == Stage::Adopted || first.needs_any.contains(name)) {
+        let (resident, is_own) = (Handle::resident(Path::new(name)), first.needs.contains(name));
+        if resident.is_some() && (stage == Stage::Adopted || !is_own) {
             continue;
         }
         let lacks = |why: Rejection| why.of_needed(name);
-        let may_wait = stage == Stage::Unopened && !quest.environment.has_relative_copy_of(name);
+        let may_wait =
+            is_own && stage == Stage::Unopened && !quest.environment.has_relative_copy_of(name);
         let path = match (beside(library, cuda, name, None), resident) {
             (Some(own), Some(resident)) => {
                 if Handle::resident_at(&own).is_some_and(|own| own.is(&resident)) {

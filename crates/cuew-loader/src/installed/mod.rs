@@ -55,6 +55,11 @@ impl Installed {
         Self { peers, ..*self }
     }
 
+    #[inline]
+    fn is_for_rocm(&self) -> bool {
+        self.driver.is_none()
+    }
+
     #[cold]
     #[inline]
     fn ranked(&self, quest: &Quest, found: Vec<Found>) -> Vec<Place> {
@@ -122,7 +127,7 @@ impl Finder for Installed {
         let mut add =
             |dirs: Vec<PathBuf>, origin| files::add_copies(&mut found, quest, &dirs, origin);
         for other in quest.neighbours {
-            if self.driver.is_none() || self.cuda_in_use(other).is_some() {
+            if (self.is_for_rocm() && other.is_of_rocm) || self.cuda_in_use(other).is_some() {
                 add(files::dirs_around(&other.path, description.name), Origin::Neighbour);
             }
         }
@@ -139,7 +144,7 @@ impl Finder for Installed {
             add(installation.library_dirs(description.name), origin);
         }
         add(quest.environment.library_dirs(), Origin::System);
-        if self.driver.is_none() {
+        if self.is_for_rocm() {
             add(platform::system_dirs(), Origin::System);
         }
 
@@ -173,6 +178,7 @@ impl Finder for Installed {
         library: &mut Loaded,
         stage: Stage,
     ) -> Result<(), Rejection> {
+        library.is_of_rocm = self.is_for_rocm();
         let (description, file) = (quest.description, &library.path);
         let expected = files::series_at(description, file)?;
         if description.series_of(library.version).len() > 1 {

@@ -130,6 +130,11 @@ pub fn cuda_major_in(dir: &Path) -> Option<u32> {
             return number_after("cu", wheel).or_else(|| agreed(wheels.parent()?, &record));
         }
     }
+    // A distribution's packages share these, whatever each was built for.
+    if dir.ends_with("usr/lib") || dir.ends_with("usr/lib64") || files::name(dir).ends_with("-gnu")
+    {
+        return None;
+    }
     agreed(dir, if cfg!(windows) { "cudart64_" } else { "libcudart.so." })
 }
 

@@ -240,7 +240,7 @@ mod cuew_library {
                 "cudaMemPoolImportFromShareableHandle" = "cudaMemPoolImportFromShareableHandle" since [0, 0],
                 "cudaMemPoolExportPointer" = "cudaMemPoolExportPointer" since [0, 0],
                 "cudaMemPoolImportPointer" = "cudaMemPoolImportPointer" since [0, 0],
-                "cudaPointerGetAttributes" = "cudaPointerGetAttributes" since [0, 0],
+                "cudaPointerGetAttributes" = "cudaPointerGetAttributes" since [0, 0] else "cudaPointerGetAttributes" in ["13.0..", "..13.0"],
                 "cudaDeviceCanAccessPeer" = "cudaDeviceCanAccessPeer" since [0, 0],
                 "cudaDeviceEnablePeerAccess" = "cudaDeviceEnablePeerAccess" since [0, 0],
                 "cudaDeviceDisablePeerAccess" = "cudaDeviceDisablePeerAccess" since [0, 0],
@@ -1463,7 +1463,18 @@ mod cuew_functions {
     }
     bind! { library "cudart" = CUEW_LIBRARY;
         /// Calls `cudaPointerGetAttributes`. [Manual](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__UNIFIED.html)
-        fn cudaPointerGetAttributes(attributes: *mut cudaPointerAttributes, ptr: *const c_void) -> cudaError_t = "cudaPointerGetAttributes", since [0, 0] or instead::status;
+        ///
+        /// It is called as it is in versions `13.0..`. Others differ: the struct ends before `localityDomainOrdinal` there, which is then set to -1.
+        ///
+        /// Where nothing can serve, it returns `cudaErrorNotSupported`.
+        fn cudaPointerGetAttributes(attributes: *mut cudaPointerAttributes, ptr: *const c_void) -> cudaError_t = "cudaPointerGetAttributes", since [0, 0]
+            in "13.0.." because "the struct ends before `localityDomainOrdinal` there, which is then set to -1"
+        else older: tcudaPointerGetAttributes = "cudaPointerGetAttributes" in "..13.0" => {
+            let status = older(attributes, ptr);
+            if status == cudaSuccess { (*attributes).data.localityDomainOrdinal = -1; }
+            status
+        }
+        or instead::status;
     }
     bind! { library "cudart" = CUEW_LIBRARY;
         /// Calls `cudaDeviceCanAccessPeer`. [Manual](https://docs.nvidia.com/cuda/cuda-runtime-api/group__CUDART__PEER.html)

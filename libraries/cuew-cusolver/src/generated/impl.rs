@@ -11,7 +11,8 @@ mod cuew_library {
     const CUEW_DESCRIPTION: &Description = &Description::new("cusolver", "cuSOLVER", "CUEW_CUSOLVER_PATH")
         .series(&[
             Series::new(&["libcusolver.so.12", "cusolver64_12.dll"]).from(12, 0).cuda(13)
-                .needs(&["libcublasLt.so.13", "libcublas.so.13", "libnvJitLink.so.13", "libcusparse.so.12", "cublasLt64_13.dll", "cublas64_13.dll", "nvJitLink_130_0.dll", "cusparse64_12.dll"]),
+                .needs(&["libcublasLt.so.13", "libcublas.so.13", "libcusparse.so.12", "cublasLt64_13.dll", "cublas64_13.dll", "cusparse64_12.dll"])
+                .opens(&["libnvJitLink.so.13", "nvJitLink_130_0.dll"]),
             Series::new(&["libcusolver.so.11", "cusolver64_11.dll"]).starts_at(11, 4, 2).cuda(12)
                 .needs(&["libcublasLt.so.12", "libcublas.so.12", "libnvJitLink.so.12", "libcusparse.so.12", "cublasLt64_12.dll", "cublas64_12.dll", "nvJitLink_120_0.dll", "cusparse64_12.dll"]),
             Series::new(&["libcusolver.so.11", "cusolver64_11.dll"]).from(11, 0).cuda(11)

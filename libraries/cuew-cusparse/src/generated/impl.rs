@@ -11,7 +11,7 @@ mod cuew_library {
     const CUEW_DESCRIPTION: &Description = &Description::new("cusparse", "cuSPARSE", "CUEW_CUSPARSE_PATH")
         .series(&[
             Series::new(&["libcusparse.so.12", "cusparse64_12.dll"]).from(12, 6).cuda(13)
-                .needs(&["libnvJitLink.so.13", "nvJitLink_130_0.dll"]),
+                .opens(&["libnvJitLink.so.13", "nvJitLink_130_0.dll"]),
             Series::new(&["libcusparse.so.12", "cusparse64_12.dll"]).from(12, 0).cuda(12)
                 .needs(&["libnvJitLink.so.12", "nvJitLink_120_0.dll"]),
             Series::new(&["libcusparse.so.11", "cusparse64_11.dll"]).from(11, 0).cuda(11),

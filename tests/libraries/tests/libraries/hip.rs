@@ -9,9 +9,12 @@ use fake_driver::*;
 use crate::assert_says;
 use crate::machine::{library_dir, with_file};
 
+fn file_name(major: u32) -> String {
+    if cfg!(windows) { format!("amdhip64_{major}.dll") } else { format!("libamdhip64.so.{major}") }
+}
+
 fn install(fake: Fake, rocm: &Path, major: u32) {
-    let name = if cfg!(windows) { "amdhip64_#.dll" } else { "libamdhip64.so.#" };
-    fake.install_as(library_dir(rocm).join(name.replace('#', &major.to_string())));
+    fake.install_as(library_dir(rocm).join(file_name(major)));
 }
 
 #[test]
@@ -26,6 +29,17 @@ fn the_first_folder_that_a_variable_names_wins_and_5_is_passed_over_by_name() {
         assert_eq!((&*library.version().to_string(), library.cuda_major()), ("6.4.3", None));
         assert_eq!(library.origin().to_string(), "HIP_PATH");
         assert_says(&library.passed_over()[0], &["major version 5", "serves only 7, 6"]);
+    });
+}
+
+#[test]
+fn a_variable_outweighs_what_stands_beside_nvidias_driver() {
+    Case::new().path_variable("ROCM_PATH", "rocm").driver_path("system").run(|root| {
+        CUDA_12_8.install(root.join("system"));
+        HIP_6_4.install_as(root.join("system").join(file_name(6)));
+        install(HIP_7_1, &root.join("rocm"), 7);
+        cuew::cuew_init().unwrap();
+        assert_eq!(init().unwrap().version().major(), 7);
     });
 }
 

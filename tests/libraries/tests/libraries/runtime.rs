@@ -54,3 +54,14 @@ fn on_12_each_is_the_later_form_and_a_batch_is_refused() {
 fn where_12_has_no_later_form_the_older_is_not_called() {
     assert_reaches(CUDART_12_1, [REFUSED, REFUSED, REFUSED, 102, REFUSED]);
 }
+
+#[test]
+fn on_12_no_pointer_is_in_a_locality_domain() {
+    with_file("CUEW_CUDART_PATH", CUDART_12_9, || {
+        let mut attributes = cudaPointerAttributes::default();
+        // SAFETY: `attributes` outlives the call that writes it.
+        unsafe { cudaPointerGetAttributes(&mut attributes, null()) }.result().unwrap();
+        // SAFETY: both members are numbers.
+        assert_eq!(unsafe { attributes.data.localityDomainOrdinal }, -1);
+    });
+}

@@ -81,3 +81,13 @@ fn cudnn_itself_says_which_cublaslt_it_needs() {
         assert_eq!(cuew_cudnn::init().unwrap().cuda_major(), Some(12));
     });
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn in_a_directory_of_the_system_the_runtime_beside_it_tells_nothing() {
+    Case::new().path_variable("CUEW_NCCL_PATH", "usr/lib").run(|root| {
+        NCCL_2_27.install_as(root.join("usr/lib/libnccl.so.2"));
+        NO_EXPORTS.install_as(root.join("usr/lib").join(file_name("cudart", 11)));
+        assert_eq!(cuew_nccl::init().unwrap().cuda_major(), None);
+    });
+}

@@ -52,3 +52,18 @@ fn the_constants_that_are_written_by_hand_are_the_headers() {
     };
     assert_eq!(theirs, [CUDNN_LRN_MIN_K, CUDNN_LRN_MIN_BETA, CUDNN_BN_MIN_EPSILON]);
 }
+
+#[test]
+#[ignore = "needs the vendors' libraries: run scripts/test-matrix"]
+fn a_wheel_with_no_cublaslt_is_not_in_the_way_of_another() {
+    in_virtualenv("cuda-12", || {
+        let packages = scratch();
+        let dir = packages.path().join("nvidia/cudnn/lib");
+        link_files(&wheels_of("cuda-13").join("cudnn/lib"), &dir, &["lib"]);
+        std::fs::create_dir(packages.path().join("nvidia_cudnn_cu13-9.dist-info")).unwrap();
+        // SAFETY: it is cuDNN's own file.
+        let error = unsafe { loader().path(dir).load() }.unwrap_err().to_string();
+        assert!(error.contains("it needs libcublasLt.so.13"), "{error}");
+        assert_eq!(init().unwrap().cuda_major(), Some(12));
+    });
+}
