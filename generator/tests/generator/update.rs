@@ -71,6 +71,22 @@ fn check_fails_on_each_stale_missing_or_stray_file_and_update_mends_it() {
 }
 
 #[test]
+fn a_library_whose_headers_were_not_fetched_is_emitted_from_its_list() {
+    let (list, file) =
+        ("generator/released/curand.toml", "libraries/cuew-curand/src/generated/impl.rs");
+    let (checkout, original) =
+        (Scratch::checkout(), |name| fs::read_to_string(repository().join(name)).unwrap());
+    checkout.write(list, original(list));
+    checkout.write(file, "stale");
+    run_in(&checkout, "update --api curand").fails_saying(&["headers"]);
+
+    checkout.write(PINNED_HEADER, "");
+    let said = run_in(&checkout, "update --api curand").succeeds().stderr;
+    assert!(said.contains("for want of headers, of curand"), "{said}");
+    assert!([list, file].iter().all(|name| checkout.read(name) == original(name)));
+}
+
+#[test]
 fn a_damaged_list_of_names_is_not_replaced() {
     let (checkout, headers) = (Scratch::checkout(), Scratch::small_headers(""));
     for damage in ["<<<<<<< HEAD", "constants.CU_X = 'u32'", "constant.CU_X = 'u32 = 1'"] {

@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let library = cuew_cufile::init()?;
     let path = env::args_os().nth(1).map_or_else(env::current_exe, |path| Ok(path.into()))?;
-    // With no `O_DIRECT`, the bytes go through the host. That works on any machine.
+    // With no `O_DIRECT`, the bytes go through the host, which needs no kernel module.
     let (file, on_cpu) = (fs::File::open(&path)?, fs::read(&path)?);
 
     let device = cuew_gpu::Device::open(0)?;

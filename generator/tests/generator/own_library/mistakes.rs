@@ -53,6 +53,24 @@ fn a_wrong_value_of_one_of_the_five_keys() {
 }
 
 #[test]
+fn a_wrong_key_for_where_it_is_and_what_it_says() {
+    for (more, words) in [
+        (
+            "comes_with_driver = true\ncomes_with_rocm = true",
+            ["line 7: `comes_with_rocm`", "driver too"],
+        ),
+        ("results_like = \"drivr\"", ["line 6: `results_like`", "drivr"]),
+        (
+            "version = { export = \"toyVersion\", units = [10, 1], cuda = \"toyPaint\" }",
+            ["line 6: `version.cuda`", "no version can be read"],
+        ),
+        ("series = [{ from = \"2.0\" }]", ["`version`", "to tell them apart"]),
+    ] {
+        assert_blames(&format!("{}\n{more}", FIVE_KEYS.trim_end()), &words);
+    }
+}
+
+#[test]
 fn one_of_the_five_keys_is_missing() {
     for line in FIVE_KEYS.lines() {
         let key = format!("`{}`", line.split(' ').next().unwrap());

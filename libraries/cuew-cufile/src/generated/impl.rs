@@ -455,7 +455,8 @@ mod cuew_tables {
         CU_FILE_MEMORY_NOT_REGISTERED: "the memory is not registered",
         CU_FILE_PERMISSION_DENIED: "the user may not use the file or the kernel module",
         CU_FILE_DRIVER_ALREADY_OPEN: "cuFile has been started already",
-        CU_FILE_HANDLE_NOT_REGISTERED: "the file is not registered",
+        CU_FILE_HANDLE_NOT_REGISTERED: "the file is not registered"
+            => "cuFile writes more to cufile.log; it takes only files on disks that udev knows, so a container needs /run/udev",
         CU_FILE_HANDLE_ALREADY_REGISTERED: "the file is already registered",
         CU_FILE_DEVICE_NOT_FOUND: "there is no GPU",
         CU_FILE_INTERNAL_ERROR: "cuFile failed inside"
