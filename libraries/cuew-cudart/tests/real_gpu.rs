@@ -93,10 +93,13 @@ fn attributes_are_copied_from_the_second_node_to_the_first() -> Outcome {
         (null_mut(), [null_mut(); 2], cudaLaunchAttributeValue::default());
     let (window, buffer) =
         (cudaLaunchAttributeAccessPolicyWindow, device.stream()?.alloc_zeroed::<u8>(4096)?);
-    let (base_ptr, hitProp, missProp) =
-        (buffer.as_raw() as _, cudaAccessPropertyNormal, cudaAccessPropertyStreaming);
-    value.accessPolicyWindow =
-        cudaAccessPolicyWindow { base_ptr, num_bytes: 4096, hitRatio: 0.5, hitProp, missProp };
+    value.accessPolicyWindow = cudaAccessPolicyWindow {
+        base_ptr: buffer.as_raw() as _,
+        num_bytes: 4096,
+        hitRatio: 0.5,
+        hitProp: cudaAccessPropertyNormal,
+        missProp: cudaAccessPropertyStreaming,
+    };
     // SAFETY: the kernel takes nothing, and the attribute's member is `accessPolicyWindow`.
     unsafe {
         cudaGraphCreate(&mut graph, 0).result()?;
