@@ -11,7 +11,8 @@ use std::{env, mem, ptr};
 use crate::case::ROOT_VARIABLE;
 
 /// The libraries of which the machine's own copies are not to be found.
-const HIDDEN: [&str; 5] = ["libcu", "libnv", "libnccl", "libamdhip", "libhiprtc"];
+const HIDDEN: [&str; 6] =
+    ["libcu", "libnvrtc.so", "libnvidia-ml.so", "libnccl", "libamdhip", "libhiprtc"];
 
 const RTLD_NEXT: *mut c_void = ptr::without_provenance_mut(usize::MAX);
 const RTLD_NOLOAD: c_int = 4;
