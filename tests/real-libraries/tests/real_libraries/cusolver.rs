@@ -49,7 +49,7 @@ fn one_with_no_cusparse_of_its_own_is_not_bound_to_another() {
 
 #[test]
 #[ignore = "needs the vendors' libraries: run scripts/test-matrix"]
-fn among_the_wheels_of_both_each_takes_its_own() {
+fn among_the_packages_of_both_each_takes_its_own() {
     in_virtualenv(EMPTY, || {
         let packages = scratch();
         let wheels = packages.path().join("nvidia");
