@@ -80,6 +80,9 @@ mod launch;
 mod launchers;
 
 // These use only what is public.
+#[cfg(feature = "layers")]
+mod calls;
+
 #[cfg(feature = "matmul")]
 pub mod matmul;
 

@@ -3,6 +3,8 @@
 
 pub use cuew_gpu::*;
 
+#[path = "../src/calls.rs"]
+mod calls;
 #[path = "../src/matmul/mod.rs"]
 pub mod matmul;
 

@@ -18,9 +18,10 @@ pub(crate) trait Argument {
     fn bits(raw: Self::Raw) -> u64;
 }
 
+/// Each row is a type that a model takes as it is, and the bits of it that the log shows.
 macro_rules! plain {
     ($($(<$generic:ident>)? [$type:ty] |$raw:ident| $bits:expr;)*) => {$(
-        impl$(<$generic>)? Argument for $type {
+        impl$(<$generic>)? $crate::argument::Argument for $type {
             type Raw = Self;
 
             unsafe fn from_raw(raw: Self) -> Self {
@@ -42,6 +43,8 @@ plain! {
     [u64] |raw| raw;
     [i64] |raw| raw;
     [usize] |raw| raw;
+    [f32] |raw| raw.to_bits();
+    [f64] |raw| raw.to_bits();
     [CUresult] |raw| raw.0;
     [nvrtc::nvrtcResult] |raw| raw.0;
     [CUdevice_attribute] |raw| raw.0;
@@ -49,6 +52,8 @@ plain! {
     [CUmemPool_attribute] |raw| raw.0;
     [CUmemLocation] |raw| u64::from(raw.id as u32) << 32 | u64::from(raw.type_.0);
     [CUlimit] |raw| raw.0;
+    [shared::cudaDataType] |raw| raw.0;
+    [shared::libraryPropertyType] |raw| raw.0;
     [CUpointer_attribute] |raw| raw.0;
     [CUlaunchAttributeID] |raw| raw.0;
     [CUstreamCaptureMode] |raw| raw.0;
@@ -57,14 +62,8 @@ plain! {
     <T> [*const T] |raw| raw.expose_provenance();
 }
 
-#[cfg(feature = "matmul")]
-plain! {
-    [cuew_cublaslt::cudaDataType] |raw| raw.0;
-    [cuew_cublaslt::cublasComputeType_t] |raw| raw.0;
-    [cuew_cublaslt::cublasLtMatmulDescAttributes_t] |raw| raw.0;
-    [cuew_cublaslt::cublasLtMatrixLayoutAttribute_t] |raw| raw.0;
-    [cuew_cublaslt::cublasLtMatmulPreferenceAttributes_t] |raw| raw.0;
-}
+#[cfg(feature = "libraries")]
+pub(crate) use plain;
 
 /// Memory of the caller's that the call may read and write, or null.
 pub(crate) struct Out<T>(*mut T);

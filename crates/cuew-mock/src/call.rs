@@ -3,11 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use cuew::library::Api;
 use cuew::nvrtc::nvrtcResult;
 use cuew::{CUresult, Driver, Nvrtc};
-#[cfg(feature = "matmul")]
-use cuew_cublaslt::{Cublaslt, cublasStatus_t};
 
 /// A call that the program made. It prints like `cuMemFree(0xd0000000000000) = CUDA_SUCCESS`.
 #[derive(Clone)]
@@ -86,8 +83,8 @@ impl fmt::Display for Origin {
     }
 }
 
-/// What the functions of a modelled library return: a `CUresult`, an `nvrtcResult` or, with the feature
-/// `matmul`, the `cublasStatus_t` of cuBLASLt.
+/// What the functions of a modelled library return: a `CUresult`, an `nvrtcResult`, or the status of a
+/// library that a feature adds, such as cuBLASLt's `cublasStatus_t`.
 pub trait Status: sealed::Status {}
 
 pub(crate) mod sealed {
@@ -102,11 +99,12 @@ pub(crate) mod sealed {
     }
 }
 
+/// Each row is the type of a library's status, the library, and the status of a call that cannot be served.
 macro_rules! statuses {
     ($($status:ident of $api:ident, $unserved:path;)*) => {$(
-        impl Status for $status {}
-        impl sealed::Status for $status {
-            const LIBRARY: &'static str = $api::NAME;
+        impl $crate::Status for $status {}
+        impl $crate::call::sealed::Status for $status {
+            const LIBRARY: &'static str = <$api as cuew::library::Api>::NAME;
             const UNSERVED: Self = $unserved;
 
             fn from_number(number: u32) -> Self {
@@ -129,7 +127,5 @@ statuses! {
     nvrtcResult of Nvrtc, cuew::nvrtc::NVRTC_ERROR_INTERNAL_ERROR;
 }
 
-#[cfg(feature = "matmul")]
-statuses! {
-    cublasStatus_t of Cublaslt, cuew_cublaslt::CUBLAS_STATUS_INTERNAL_ERROR;
-}
+#[cfg(feature = "libraries")]
+pub(crate) use statuses;

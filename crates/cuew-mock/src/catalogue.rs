@@ -6,16 +6,12 @@ use std::ptr::NonNull;
 use std::sync::LazyLock;
 
 use cuew::library::Api;
-use cuew::{CUresult, Driver, Nvrtc, Rejection, Version, nvrtc::nvrtcResult};
-#[cfg(feature = "matmul")]
-use cuew_cublaslt::{Cublaslt, cublasStatus_t};
+use cuew::{Driver, Rejection, Version};
 use cuew_loader::stand_in::{Explanation, StandIn};
 
-use crate::call::Status;
 use crate::code::images;
-use crate::export::Row;
-use crate::failure::unmodelled;
-use crate::models;
+use crate::export::{Library, Row};
+use crate::libraries::{FEATURES, LIBRARIES};
 use crate::process::{self, CALLED, Function, Needs};
 
 struct Export {
@@ -33,41 +29,27 @@ unsafe impl Sync for Export {}
 /// Every export of each modelled library, by its name.
 static EXPORTS: LazyLock<HashMap<&'static str, Export>> = LazyLock::new(|| {
     let mut exports = HashMap::with_capacity(1024);
-    add::<Driver, CUresult>(&mut exports, models::DRIVER);
-    add::<Nvrtc, nvrtcResult>(&mut exports, models::NVRTC);
-    #[cfg(feature = "matmul")]
-    add::<Cublaslt, cublasStatus_t>(&mut exports, models::CUBLASLT);
+    LIBRARIES.iter().for_each(|library| add(&mut exports, library));
     exports
 });
 
-type Table = fn() -> &'static [cuew::Function];
-
-const LIBRARIES: &[(&str, Table)] = &[
-    (Driver::NAME, Driver::functions),
-    (Nvrtc::NAME, Nvrtc::functions),
-    #[cfg(feature = "matmul")]
-    (Cublaslt::NAME, Cublaslt::functions),
-];
-
-/// The libraries that are modelled only with a feature, and its name.
-const FEATURES: [(&str, &str); 1] = [("cublaslt", "matmul")];
-
-fn add<A: Api, S: Status>(exports: &mut HashMap<&'static str, Export>, rows: &[&[Row]]) {
-    let rows: HashMap<_, _> = rows.iter().copied().flatten().map(|row| (row.name, row)).collect();
+fn add(exports: &mut HashMap<&'static str, Export>, library: &Library) {
+    let rows = library.rows.iter().copied().flatten();
+    let rows: HashMap<_, _> = rows.map(|row| (row.name, row)).collect();
     let mut twins = Vec::new();
-    for binding in A::functions() {
+    for binding in (library.functions)() {
         let export = exports.entry(binding.export()).or_insert_with(|| Export {
-            library: A::NAME,
+            library: library.name,
             since: binding.since(),
             function: Function {
                 name: plain(binding.export()),
                 export: binding.export(),
                 ..Function::UNKNOWN
             },
-            address: lacks_model::<S> as *const c_void,
+            address: library.lacks_model,
         });
         if let Some(&&Row { name, address, needs, releases }) = rows.get(binding.name()) {
-            let needs = if A::NAME == Driver::NAME { needs } else { Needs::Nothing };
+            let needs = if library.name == Driver::NAME { needs } else { Needs::Nothing };
             export.function = Function { name: plain(name), needs, releases, ..export.function };
             export.address = address;
         }
@@ -89,15 +71,9 @@ fn plain(name: &str) -> &str {
     name.split_once('_').map_or(name, |(plain, _)| plain)
 }
 
-/// It is called with the arguments of whichever function it stands for. On a 64-bit system, which is
-/// all that a machine is installed on, the caller removes those, so they need not be declared.
-extern "system" fn lacks_model<S: Status>() -> S {
-    process::call(&[], |_| unmodelled!("this function"))
-}
-
 /// The name that the calls of a library's function are logged by, given any of its names.
 pub(crate) fn logged_name(library: &str, name: &str) -> Option<&'static str> {
-    let (_, functions) = LIBRARIES.iter().find(|(known, _)| *known == library)?;
+    let functions = LIBRARIES.iter().find(|known| known.name == library)?.functions;
     let binding = functions().iter().find(|binding| binding.name().eq_ignore_ascii_case(name))?;
     Some(EXPORTS.get(binding.export())?.function.name)
 }
@@ -110,7 +86,7 @@ unsafe impl StandIn for Catalogue {
     fn version(&self, library: &str) -> Result<Version, Rejection> {
         let why = match process::with_versions(|versions| versions.get(library).copied()) {
             Some(Some(version)) => return Ok(version),
-            Some(None) if LIBRARIES.iter().any(|(known, _)| *known == library) => {
+            Some(None) if LIBRARIES.iter().any(|known| known.name == library) => {
                 return Err(Rejection::Absent);
             }
             Some(None) => match FEATURES.iter().find(|(known, _)| *known == library) {
@@ -146,13 +122,7 @@ mod tests {
 
     #[test]
     fn each_model_serves_an_export_and_its_per_thread_twin() {
-        let libraries = [
-            models::DRIVER,
-            models::NVRTC,
-            #[cfg(feature = "matmul")]
-            models::CUBLASLT,
-        ];
-        for row in libraries.concat().concat() {
+        for row in LIBRARIES.iter().flat_map(|library| library.rows.concat()) {
             assert!(EXPORTS.values().any(|export| export.address == row.address), "{}", row.name);
         }
         for (name, export) in EXPORTS.iter().filter(|(name, _)| name.contains("_pt")) {

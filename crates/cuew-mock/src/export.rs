@@ -3,11 +3,41 @@
 use std::ffi::c_void;
 use std::mem;
 
+use cuew::Version;
+use cuew::library::Api;
+
 use crate::argument::Argument;
 use crate::call::Status;
-use crate::failure::Outcome;
+use crate::failure::{Outcome, unmodelled};
 use crate::process::{self, Needs};
 use crate::state::State;
+
+/// One modelled library.
+pub(crate) struct Library {
+    pub name: &'static str,
+    pub functions: fn() -> &'static [cuew::Function],
+    /// Its version on a machine whose driver is of this CUDA release.
+    pub version: fn(Version) -> Version,
+    pub rows: &'static [&'static [Row]],
+    /// What stands for each function that has no row.
+    pub lacks_model: *const c_void,
+}
+
+impl Library {
+    pub const fn new<A: Api, S: Status>(
+        version: fn(Version) -> Version,
+        rows: &'static [&'static [Row]],
+    ) -> Self {
+        let lacks_model = lacks_model::<S> as *const c_void;
+        Self { name: A::NAME, functions: A::functions, version, rows, lacks_model }
+    }
+}
+
+/// It is called with the arguments of whichever function it stands for. On a 64-bit system, which is
+/// all that a machine is installed on, the caller removes those, so they need not be declared.
+extern "system" fn lacks_model<S: Status>() -> S {
+    process::call(&[], |_| unmodelled!("this function"))
+}
 
 /// One modelled function.
 #[derive(Clone, Copy)]

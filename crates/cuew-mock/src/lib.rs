@@ -51,6 +51,8 @@ mod process;
 mod export;
 mod models;
 
+mod libraries;
+
 mod catalogue;
 mod installed;
 mod machine;

@@ -11,17 +11,11 @@ use crate::device::kernel::{Kernel, Registered};
 use crate::error::Error;
 use crate::gpu::Gpu;
 use crate::installed::Installed;
+use crate::libraries::LIBRARIES;
 use crate::state::setup::Setup;
 
 /// That of the headers.
 const NEWEST: Version = Version::new(CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
-
-/// The oldest NVRTC that cuew takes.
-const OLDEST_NVRTC: Version = Version::new(11, 2);
-
-/// Likewise: that of CUDA 11.8.
-#[cfg(feature = "matmul")]
-const OLDEST_CUBLASLT: Version = Version::new(11, 11);
 
 /// A machine to test on. The default has one [`Gpu`] and the newest driver.
 ///
@@ -45,11 +39,8 @@ const OLDEST_CUBLASLT: Version = Version::new(11, 11);
 #[must_use]
 pub struct Machine {
     setup: Setup,
-    driver: Option<Version>,
-    /// `None` if it follows the driver.
-    nvrtc: Option<Option<Version>>,
-    #[cfg(feature = "matmul")]
-    has_cublaslt: bool,
+    /// The libraries that the test has taken away or given a version. The others follow the driver.
+    versions: BTreeMap<&'static str, Option<Version>>,
 }
 
 impl Default for Machine {
@@ -57,44 +48,52 @@ impl Default for Machine {
         let (versions, kernels, globals) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         let (gpus, budget, excuses) = (vec![Gpu::default()], Launch::DEFAULT_BUDGET, Vec::new());
         let setup = Setup { versions, gpus, kernels, globals, runs_ptx: true, budget, excuses };
-        Self {
-            setup,
-            driver: Some(NEWEST),
-            nvrtc: None,
-            #[cfg(feature = "matmul")]
-            has_cublaslt: true,
-        }
+        Self { setup, versions: BTreeMap::new() }
     }
+}
+
+/// Each row is a method that takes a library away, and the feature that adds that library.
+macro_rules! without {
+    ($($method:ident: $api:path, $title:literal, $feature:literal;)*) => {$(
+        #[doc = concat!("Leaves it with no ", $title, ". With the feature `", $feature, "` it otherwise has one,")]
+        /// which computes on the CPU.
+        #[cfg(feature = $feature)]
+        pub fn $method(self) -> Self {
+            self.with::<$api>(None)
+        }
+    )*};
 }
 
 impl Machine {
     /// Sets the newest CUDA release that the driver supports. It lacks the functions that came later,
     /// and refuses later PTX.
     pub fn driver(self, version: Version) -> Self {
-        Self { driver: Some(version), ..self }
+        self.with::<Driver>(Some(version))
     }
 
     /// Leaves it with no driver.
     pub fn no_driver(self) -> Self {
-        Self { driver: None, ..self }
+        self.with::<Driver>(None)
     }
 
     /// Sets the version of NVRTC, which is otherwise the driver's. A real NVRTC, of any version,
     /// compiles for it. With none installed, what it makes has only the [closures](Self::kernel).
     pub fn nvrtc(self, version: Version) -> Self {
-        Self { nvrtc: Some(Some(version)), ..self }
+        self.with::<Nvrtc>(Some(version))
     }
 
     /// Leaves it with no NVRTC.
     pub fn no_nvrtc(self) -> Self {
-        Self { nvrtc: Some(None), ..self }
+        self.with::<Nvrtc>(None)
     }
 
-    /// Leaves it with no cuBLASLt. With the feature `matmul` it otherwise has one, which computes on the
-    /// CPU what `cuew_gpu::matmul` asks of it.
-    #[cfg(feature = "matmul")]
-    pub fn no_cublaslt(self) -> Self {
-        Self { has_cublaslt: false, ..self }
+    without! {
+        no_cublaslt: cuew_cublaslt::Cublaslt, "cuBLASLt", "matmul";
+    }
+
+    fn with<A: Api>(mut self, version: Option<Version>) -> Self {
+        self.versions.insert(A::NAME, version);
+        self
     }
 
     /// Sets the GPUs. With none, `cuInit` finds no device.
@@ -147,18 +146,11 @@ impl Machine {
     /// Puts it where the driver would be, for all threads. This waits for the end of any other
     /// test's machine. It fails if the process has loaded a real library, or this thread has a machine.
     pub fn install(&self) -> Result<Installed, Error> {
-        let release = self.driver.unwrap_or(NEWEST);
-        let versions = [
-            (Driver::NAME, self.driver),
-            (Nvrtc::NAME, self.nvrtc.unwrap_or(Some(release.max(OLDEST_NVRTC)))),
-            #[cfg(feature = "matmul")]
-            (
-                cuew_cublaslt::Cublaslt::NAME,
-                self.has_cublaslt.then_some(release.max(OLDEST_CUBLASLT)),
-            ),
-        ]
-        .into_iter();
-        let versions = versions.filter_map(|(name, version)| Some((name, version?))).collect();
-        Installed::new(Setup { versions, ..self.setup.clone() })
+        let release = self.versions.get(Driver::NAME).copied().flatten().unwrap_or(NEWEST);
+        let versions = LIBRARIES.iter().filter_map(|library| {
+            let given = self.versions.get(library.name).copied();
+            Some((library.name, given.unwrap_or(Some((library.version)(release)))?))
+        });
+        Installed::new(Setup { versions: versions.collect(), ..self.setup.clone() })
     }
 }

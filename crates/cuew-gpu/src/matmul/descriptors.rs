@@ -9,9 +9,10 @@ use cuew_cublaslt::*;
 use super::element::sealed::Format;
 use super::gemm::Gemm;
 use super::layout::Layout;
-use super::library::{Handle, check};
+use super::library::Handle;
 use super::problem::{BIAS, OUTPUT};
 use crate::Result;
+use crate::calls::check;
 
 /// What NVIDIA advises for Hopper and later. An algorithm is given only what it asks for.
 pub(super) const MAX_WORKSPACE: usize = 32 << 20;

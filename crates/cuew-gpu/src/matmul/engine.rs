@@ -10,8 +10,9 @@ use cuew::{CUdeviceptr, CUstream, cuMemcpyDtoDAsync, cuMemsetD8Async};
 
 use super::descriptors::{Algorithm, Descriptors, MAX_WORKSPACE};
 use super::gemm::Gemm;
-use super::library::{Handle, refuse};
+use super::library::Handle;
 use super::problem::{OUTPUT, Problem};
+use crate::calls::refuse;
 use crate::layer::Use;
 use crate::{Device, Result, Stream};
 

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::library::refuse;
 use crate::Result;
+use crate::calls::refuse;
 
 /// cuBLASLt takes any `int`, but its kernels overflow sooner. Those of 13.1 hang or fail with a side or
 /// a batch near 2³¹.

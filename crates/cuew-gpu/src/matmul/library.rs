@@ -4,7 +4,8 @@ use std::ptr::null_mut;
 
 use cuew_cublaslt::*;
 
-use crate::{Device, Error, ErrorKind, Result};
+use crate::calls::{check, status};
+use crate::{Device, Result};
 
 /// It lasts as long as the context is open: graphs may hold its kernels, and destroying it synchronizes the
 /// device, which invalidates any running capture.
@@ -36,22 +37,4 @@ impl Drop for Handle {
     }
 }
 
-/// Names the call in the error.
-#[inline]
-#[track_caller]
-pub(super) fn check(call: &str, status: cublasStatus_t) -> Result<()> {
-    let kind = match status {
-        CUBLAS_STATUS_ALLOC_FAILED => ErrorKind::OutOfMemory,
-        _ => ErrorKind::Library,
-    };
-    status.result().map_err(|error| Error::from(error).during(call).with_kind(kind))
-}
-
-/// Returns an error of this kind, with a formatted message.
-macro_rules! refuse {
-    ($kind:ident, $($message:tt)+) => {
-        return Err(crate::Error::new(crate::ErrorKind::$kind, format_args!($($message)+)))
-    };
-}
-
-pub(super) use refuse;
+status!(cublasStatus_t, Some(CUBLAS_STATUS_ALLOC_FAILED));

@@ -4,9 +4,9 @@ use bytemuck::Pod;
 
 use super::engine::Engine;
 use super::extras::Extras;
-use super::library::refuse;
 use super::problem::{BIAS, NAMES, OUTPUT};
 use super::product::Product;
+use crate::calls::refuse;
 use crate::layer::Use;
 use crate::{Result, Stream, View, ViewMut};
 

@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::element::sealed::Format;
 use super::layout::Layout;
-use super::library::refuse;
 use super::product::{Activation, Product};
 use crate::Result;
+use crate::calls::refuse;
 
 /// The operands as messages name them. Every array of operands has this order, and a shorter one stops early.
 pub(super) const NAMES: [&str; 7] = [

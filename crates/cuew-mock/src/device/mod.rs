@@ -17,8 +17,6 @@ pub mod launch;
 pub mod compiled;
 
 pub mod kernel;
-#[cfg(feature = "matmul")]
-pub mod product;
 
 pub mod work;
 

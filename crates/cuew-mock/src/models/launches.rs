@@ -10,7 +10,6 @@ use super::functions::blocks_per_multiprocessor;
 use crate::argument::{Argument, In, Out};
 use crate::device::kernel::{Registered, Value};
 use crate::device::launch::Shape;
-use crate::device::memory::Reach;
 use crate::device::work::{Invocation, Work};
 use crate::export::{Row, row};
 use crate::failure::{Failure, Outcome, misuse, refuse, unmodelled};
@@ -157,7 +156,7 @@ fn launch(state: &mut State, request: Request, arguments: Out<*mut c_void>) -> O
         };
         values.push(value);
     }
-    let reach = reach_of(state, context)?;
+    let reach = state.reach_of(context)?;
     let kernel = if is_cooperative { kernel.cooperating().into() } else { kernel };
     let invocation = Invocation { kernel, shape, globals, reach, values, addresses };
     state.submit_with(stream, Work::Kernel(invocation.into()), Some(settings)).map(drop)
@@ -176,13 +175,6 @@ fn check_closure(kernel: &Registered, sizes: &[u64]) -> Outcome {
         );
     }
     Ok(())
-}
-
-pub(super) fn reach_of(state: &mut State, context: CUcontext) -> Outcome<Reach> {
-    let this = state.contexts.get(context)?;
-    let pools = state.pools.iter().filter(|(_, pool)| pool.peers.contains(&this.gpu));
-    let pools = pools.map(|(handle, _)| handle).collect();
-    Ok(Reach { context, peers: this.peers.iter().copied().collect(), pools })
 }
 
 /// In the form of NVIDIA's.

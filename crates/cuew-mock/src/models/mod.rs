@@ -3,8 +3,6 @@
 mod contents;
 mod contexts;
 mod copies;
-#[cfg(feature = "matmul")]
-mod descriptors;
 mod devices;
 mod events;
 mod functions;
@@ -19,32 +17,35 @@ mod peers;
 mod pinned;
 mod pointers;
 mod pools;
-#[cfg(feature = "matmul")]
-mod products;
 mod streams;
 
-use crate::export::Row;
+use cuew::nvrtc::nvrtcResult;
+use cuew::{CUresult, Driver, Nvrtc, Version};
 
-pub(crate) const DRIVER: &[&[Row]] = &[
-    devices::ROWS,
-    contexts::ROWS,
-    limits::ROWS,
-    streams::ROWS,
-    events::ROWS,
-    memory::ROWS,
-    pinned::ROWS,
-    pointers::ROWS,
-    pools::ROWS,
-    peers::ROWS,
-    copies::ROWS,
-    modules::ROWS,
-    functions::ROWS,
-    launches::ROWS,
-    graphs::ROWS,
-    nodes::ROWS,
-];
+use crate::export::Library;
 
-pub(crate) const NVRTC: &[&[Row]] = &[nvrtc::ROWS];
+pub(crate) const DRIVER: Library = Library::new::<Driver, CUresult>(
+    |release| release,
+    &[
+        devices::ROWS,
+        contexts::ROWS,
+        limits::ROWS,
+        streams::ROWS,
+        events::ROWS,
+        memory::ROWS,
+        pinned::ROWS,
+        pointers::ROWS,
+        pools::ROWS,
+        peers::ROWS,
+        copies::ROWS,
+        modules::ROWS,
+        functions::ROWS,
+        launches::ROWS,
+        graphs::ROWS,
+        nodes::ROWS,
+    ],
+);
 
-#[cfg(feature = "matmul")]
-pub(crate) const CUBLASLT: &[&[Row]] = &[descriptors::ROWS, products::ROWS];
+/// The oldest that cuew takes is 11.2.
+pub(crate) const NVRTC: Library =
+    Library::new::<Nvrtc, nvrtcResult>(|release| release.max(Version::new(11, 2)), &[nvrtc::ROWS]);

@@ -5,8 +5,6 @@ pub mod graph;
 mod held;
 pub mod table;
 
-#[cfg(feature = "matmul")]
-pub mod cublaslt;
 pub mod objects;
 pub mod setup;
 

@@ -1,5 +1,6 @@
 //! The objects behind one kind of handle.
 
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -15,7 +16,7 @@ pub(crate) fn new_number() -> usize {
     NEXT.fetch_add(0x10, Relaxed)
 }
 
-pub(crate) trait Object {
+pub(crate) trait Object: 'static {
     /// What its handle points to, in name only.
     type Opaque;
     const NOUN: &'static str;
@@ -85,7 +86,7 @@ impl<T: Object> Table<T> {
 }
 
 /// What is done to tables of every kind.
-pub(crate) trait AnyTable {
+pub(crate) trait AnyTable: Any {
     /// The calls whose objects the program has yet to release.
     fn owed(&self) -> Vec<Origin>;
 
@@ -108,5 +109,21 @@ impl<T: Object> AnyTable for Table<T> {
             object.context() != context
         });
         owed
+    }
+}
+
+/// The objects of the libraries that features add, in a table for each type.
+#[derive(Default)]
+pub(crate) struct Tables(BTreeMap<TypeId, Box<dyn AnyTable>>);
+
+impl Tables {
+    #[cfg(feature = "libraries")]
+    pub fn of<T: Object>(&mut self) -> &mut Table<T> {
+        let table = self.0.entry(TypeId::of::<T>()).or_insert_with(|| Box::<Table<T>>::default());
+        <dyn Any>::downcast_mut(&mut **table).expect("it was found by its type")
+    }
+
+    pub fn all(&mut self) -> impl Iterator<Item = &mut dyn AnyTable> {
+        self.0.values_mut().map(|table| &mut **table)
     }
 }

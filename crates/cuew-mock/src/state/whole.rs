@@ -13,9 +13,9 @@ use super::objects::{
     Program, Stream, Thread,
 };
 use super::setup::Setup;
-use super::table::{AnyTable, Table};
+use super::table::{AnyTable, Table, Tables};
 use crate::call::Origin;
-use crate::device::memory::Kind;
+use crate::device::memory::{Kind, Reach};
 use crate::device::order::Clock;
 use crate::device::schedule::Schedule;
 use crate::failure::{Outcome, misuse, refuse};
@@ -53,8 +53,7 @@ pub(crate) struct State {
     pub nodes: Table<NodeView>,
     pub instances: Table<Instance>,
     pub programs: Table<Program>,
-    #[cfg(feature = "matmul")]
-    pub cublaslt: super::cublaslt::Objects,
+    pub libraries: Tables,
 }
 
 // SAFETY: its pointers are handles, which are only compared, and memory that any thread may use.
@@ -87,8 +86,7 @@ impl State {
             nodes: Table::default(),
             instances: Table::default(),
             programs: Table::default(),
-            #[cfg(feature = "matmul")]
-            cublaslt: Default::default(),
+            libraries: Tables::default(),
         }
     }
 
@@ -98,9 +96,7 @@ impl State {
         } = self;
         let tables: [&mut dyn AnyTable; 8] =
             [streams, events, pools, modules, functions, graphs, instances, programs];
-        #[cfg(feature = "matmul")]
-        let tables = tables.into_iter().chain(self.cublaslt.tables());
-        tables.into_iter()
+        tables.into_iter().chain(self.libraries.all())
     }
 
     /// No function of a library is called unless the machine has that.
@@ -129,6 +125,14 @@ impl State {
 
     pub fn gpu_of(&mut self, context: CUcontext) -> Outcome<&Gpu> {
         Ok(&self.setup.gpus[self.contexts.get(context)?.gpu])
+    }
+
+    /// The memory that a context's kernels may use.
+    pub fn reach_of(&mut self, context: CUcontext) -> Outcome<Reach> {
+        let this = self.contexts.get(context)?;
+        let pools = self.pools.iter().filter(|(_, pool)| pool.peers.contains(&this.gpu));
+        let pools = pools.map(|(handle, _)| handle).collect();
+        Ok(Reach { context, peers: this.peers.iter().copied().collect(), pools })
     }
 
     /// If it is one of the program's own, and has not been destroyed.

@@ -7,23 +7,7 @@ use std::ptr::null_mut;
 use cuew::CUcontext;
 use cuew_cublaslt::*;
 
-use super::table::{AnyTable, Object, Table};
-
-#[derive(Default)]
-pub(crate) struct Objects {
-    pub handles: Table<Session>,
-    pub products: Table<Descriptor<cublasLtMatmulDescOpaque_t>>,
-    pub layouts: Table<Descriptor<cublasLtMatrixLayoutOpaque_t>>,
-    pub preferences: Table<Descriptor<cublasLtMatmulPreferenceOpaque_t>>,
-    /// The instructions of the CPU that the library was told to avoid.
-    pub disabled_instructions: u32,
-}
-
-impl Objects {
-    pub fn tables(&mut self) -> [&mut dyn AnyTable; 4] {
-        [&mut self.handles, &mut self.products, &mut self.layouts, &mut self.preferences]
-    }
-}
+use crate::state::table::Object;
 
 pub(crate) struct Session(pub CUcontext);
 
@@ -40,14 +24,13 @@ impl Object for Session {
 pub(crate) struct Descriptor<K>(pub BTreeMap<u32, u64>, PhantomData<K>);
 
 /// A sort of descriptor.
-pub(crate) trait Kind: Sized {
+pub(crate) trait Kind: Sized + 'static {
     type Attribute: Copy + std::fmt::Debug;
     const NOUN: &'static str;
     /// Those that are modelled: the number, the size and the first value of each.
     const ATTRIBUTES: &[(u32, usize, u64)];
 
     fn number(attribute: Self::Attribute) -> u32;
-    fn table(objects: &mut Objects) -> &mut Table<Descriptor<Self>>;
 }
 
 impl<K: Kind> Descriptor<K> {
@@ -72,7 +55,7 @@ impl<K: Kind> Object for Descriptor<K> {
 }
 
 macro_rules! kinds {
-    ($($opaque:ident in $table:ident, $noun:literal, $attribute:ident {
+    ($($opaque:ident, $noun:literal, $attribute:ident {
         $($name:ident: $type:ty = $first:expr,)*
     })*) => {$(
         impl Kind for $opaque {
@@ -83,16 +66,12 @@ macro_rules! kinds {
             fn number(attribute: $attribute) -> u32 {
                 attribute.0
             }
-
-            fn table(objects: &mut Objects) -> &mut Table<Descriptor<Self>> {
-                &mut objects.$table
-            }
         }
     )*};
 }
 
 kinds! {
-    cublasLtMatmulDescOpaque_t in products, "a product's descriptor", cublasLtMatmulDescAttributes_t {
+    cublasLtMatmulDescOpaque_t, "a product's descriptor", cublasLtMatmulDescAttributes_t {
         CUBLASLT_MATMUL_DESC_TRANSA: u32 = CUBLAS_OP_N.0 as u64,
         CUBLASLT_MATMUL_DESC_TRANSB: u32 = CUBLAS_OP_N.0 as u64,
         CUBLASLT_MATMUL_DESC_EPILOGUE: u32 = CUBLASLT_EPILOGUE_DEFAULT.0 as u64,
@@ -102,11 +81,11 @@ kinds! {
         CUBLASLT_MATMUL_DESC_B_SCALE_POINTER: u64 = 0,
         CUBLASLT_MATMUL_DESC_D_SCALE_POINTER: u64 = 0,
     }
-    cublasLtMatrixLayoutOpaque_t in layouts, "a matrix's layout", cublasLtMatrixLayoutAttribute_t {
+    cublasLtMatrixLayoutOpaque_t, "a matrix's layout", cublasLtMatrixLayoutAttribute_t {
         CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT: i32 = 1,
         CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET: i64 = 0,
     }
-    cublasLtMatmulPreferenceOpaque_t in preferences, "a preference", cublasLtMatmulPreferenceAttributes_t {
+    cublasLtMatmulPreferenceOpaque_t, "a preference", cublasLtMatmulPreferenceAttributes_t {
         CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES: u64 = 0,
         CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK: u32 = CUBLASLT_REDUCTION_SCHEME_MASK.0 as u64,
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES: u32 = 256,

@@ -2,79 +2,18 @@
 
 use std::f64::consts::FRAC_2_PI;
 
-use bytemuck::Pod;
-use cuew_cublaslt::*;
-use half::{bf16, f16};
+use cuew::shared::cudaDataType;
 
-use super::launch::Launch;
-
-/// A type of element, which is widened to `f64` for all arithmetic.
-#[derive(Clone, Copy)]
-pub(crate) struct Format {
-    pub data: cudaDataType,
-    pub size: usize,
-    read: fn(&Launch, u64, usize) -> Vec<f64>,
-    write: fn(&Launch, u64, &[f64]),
-}
-
-macro_rules! format_of {
-    ($type:ty, $data:ident, $widen:expr, $narrow:expr) => {
-        Format {
-            data: $data,
-            size: size_of::<$type>(),
-            read: |launch, address, len| read::<$type>(launch, address, len, $widen),
-            write: |launch, address, values| {
-                let values = Vec::from_iter(values.iter().copied().map($narrow));
-                launch.pointer::<$type>(address).write(&values);
-            },
-        }
-    };
-}
-
-pub(crate) const FORMATS: [Format; 6] = [
-    format_of!(u8, CUDA_R_8F_E4M3, e4m3, |value| nearest(value, e4m3, 0x7E)),
-    format_of!(u8, CUDA_R_8F_E5M2, e5m2, |value| nearest(value, e5m2, 0x7B)),
-    format_of!(f16, CUDA_R_16F, f64::from, f16::from_f64),
-    format_of!(bf16, CUDA_R_16BF, f64::from, bf16::from_f64),
-    format_of!(f32, CUDA_R_32F, f64::from, |value| value as f32),
-    format_of!(f64, CUDA_R_64F, f64::from, |value| value),
-];
-
-/// A bad access gives zeros, and the kernel then faults.
-fn read<T: Pod>(launch: &Launch, address: u64, len: usize, widen: fn(T) -> f64) -> Vec<f64> {
-    let mut values = Vec::from_iter(launch.pointer::<T>(address).read(len).into_iter().map(widen));
-    values.resize(len, 0.0);
-    values
-}
-
-/// It is the upper half of an `f16`.
-fn e5m2(bits: u8) -> f64 {
-    f16::from_bits(u16::from(bits) << 8).into()
-}
-
-/// Its fields fit those of an `f16`, whose exponent is biased by 8 more. It has no infinity.
-fn e4m3(bits: u8) -> f64 {
-    let (sign, rest) = (u16::from(bits & 0x80), u16::from(bits & 0x7F));
-    if rest == 0x7F { f64::NAN } else { 256.0 * f64::from(f16::from_bits(sign << 8 | rest << 7)) }
-}
-
-/// The FP8 number that is nearest, or the even one of two. It saturates at the bits `largest`.
-fn nearest(value: f64, widen: fn(u8) -> f64, largest: u8) -> u8 {
-    if value.is_nan() {
-        return 0x7F;
-    }
-    let stops_at = |bits: &u8| {
-        let middle = (widen(*bits) + widen(bits + 1)) / 2.0;
-        value.abs() < middle || (value.abs() == middle && bits.is_multiple_of(2))
-    };
-    (0..largest).find(stops_at).unwrap_or(largest) | u8::from(value.is_sign_negative()) << 7
-}
+use crate::device::launch::Launch;
+use crate::libraries::common::Float;
 
 /// A batch of column-major matrices. Its distances are in elements.
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix {
     pub address: u64,
-    pub format: Format,
+    /// Both say what its elements are.
+    pub data: cudaDataType,
+    pub float: Float,
     pub rows: usize,
     pub columns: usize,
     pub pitch: usize,
@@ -88,17 +27,17 @@ impl Matrix {
         if [self.rows, self.columns, self.count].contains(&0) {
             return 0;
         }
-        self.offset(self.count - 1, self.columns - 1).saturating_add(self.rows * self.format.size)
+        self.offset(self.count - 1, self.columns - 1).saturating_add(self.rows * self.float.size())
     }
 
     /// That of a column of one of the batch, in bytes.
     fn offset(&self, nth: usize, column: usize) -> usize {
         let elements = nth.saturating_mul(self.stride).saturating_add(column * self.pitch);
-        elements.saturating_mul(self.format.size)
+        elements.saturating_mul(self.float.size())
     }
 
     fn column(&self, launch: &Launch, nth: usize, column: usize) -> Vec<f64> {
-        (self.format.read)(launch, self.address + self.offset(nth, column) as u64, self.rows)
+        self.float.read(launch, self.address + self.offset(nth, column) as u64, self.rows)
     }
 
     /// The columns of one of the batch, or else its rows.
@@ -133,9 +72,8 @@ impl Product {
         {
             return;
         }
-        let [of_a, of_b, of_d] = self
-            .scales
-            .map(|at| if at == 0 { 1.0 } else { read::<f32>(launch, at, 1, f64::from)[0] });
+        let [of_a, of_b, of_d] =
+            self.scales.map(|at| if at == 0 { 1.0 } else { Float::F32.read(launch, at, 1)[0] });
         let alpha = alpha * of_a * of_b;
         let zeros = || vec![0.0; d.rows];
         let bias = self.bias.map_or_else(zeros, |bias| bias.column(launch, 0, 0));
@@ -148,7 +86,7 @@ impl Product {
                     let sum = alpha * dot(row, column) + beta * *value + bias;
                     *value = of_d * (self.activation)(sum);
                 }
-                (d.format.write)(launch, d.address + d.offset(nth, index) as u64, &values);
+                d.float.write(launch, d.address + d.offset(nth, index) as u64, &values);
             }
         }
     }

@@ -5,19 +5,16 @@
 
 use std::convert::identity;
 use std::ffi::c_void;
-use std::sync::Arc;
 
 use cuew::{CUstream, Version};
 use cuew_cublaslt::*;
 
-use super::launches::reach_of;
+use super::arithmetic::{Matrix, Product, gelu, relu};
+use super::objects::{Descriptor, Session};
 use crate::argument::{Argument, In, Out};
-use crate::device::kernel::Registered;
-use crate::device::launch::{Launch, Shape};
-use crate::device::product::{FORMATS, Format, Matrix, Product, gelu, relu};
-use crate::device::work::{Invocation, Work};
 use crate::export::{Row, row};
 use crate::failure::{Outcome, misuse, refuse, unmodelled};
+use crate::libraries::common::{Float, check_context, submit};
 use crate::state::State;
 
 pub(super) const ROWS: &[Row] =
@@ -38,11 +35,16 @@ const OPERANDS: [&str; 6] = ["A", "B", "C", "D", "the bias", "the workspace"];
 const E4M3: cudaDataType = CUDA_R_8F_E4M3;
 const E5M2: cudaDataType = CUDA_R_8F_E5M2;
 
-fn format_of(data: cudaDataType) -> Outcome<Format> {
-    match FORMATS.into_iter().find(|format| format.data == data) {
-        Some(format) => Ok(format),
-        None => unmodelled!("elements of {data:?}"),
-    }
+fn float_of(data: cudaDataType) -> Outcome<Float> {
+    Ok(match data {
+        E4M3 => Float::E4M3,
+        E5M2 => Float::E5M2,
+        CUDA_R_16F => Float::F16,
+        CUDA_R_16BF => Float::Bf16,
+        CUDA_R_32F => Float::F32,
+        CUDA_R_64F => Float::F64,
+        _ => unmodelled!("elements of {data:?}"),
+    })
 }
 
 /// The type of the bias, if these types of A, B, C and D go together.
@@ -67,7 +69,7 @@ fn check_fp8(state: &mut State, product: &Product) -> Outcome {
         refuse!(CUBLAS_STATUS_NOT_SUPPORTED, "has FP8, and so must transpose A and not B");
     }
     for (it, name) in product.matrices.iter().zip(OPERANDS) {
-        let bytes = (it.rows | it.pitch | it.stride).wrapping_mul(it.format.size) as u64;
+        let bytes = (it.rows | it.pitch | it.stride).wrapping_mul(it.float.size()) as u64;
         if !bytes.is_multiple_of(WIDEST_LOAD) {
             refuse!(
                 CUBLAS_STATUS_NOT_SUPPORTED,
@@ -79,8 +81,8 @@ fn check_fp8(state: &mut State, product: &Product) -> Outcome {
 }
 
 fn matrix(state: &mut State, layout: cublasLtMatrixLayout_t, name: &str) -> Outcome<Matrix> {
-    let layout = state.cublaslt.layouts.get(layout)?;
-    let format = format_of(cudaDataType(layout.get(CUBLASLT_MATRIX_LAYOUT_TYPE) as u32))?;
+    let layout = state.libraries.of::<Descriptor<_>>().get(layout)?;
+    let data = cudaDataType(layout.get(CUBLASLT_MATRIX_LAYOUT_TYPE) as u32);
     let [rows, columns, pitch, count, stride] = [
         CUBLASLT_MATRIX_LAYOUT_ROWS,
         CUBLASLT_MATRIX_LAYOUT_COLS,
@@ -98,7 +100,7 @@ fn matrix(state: &mut State, layout: cublasLtMatrixLayout_t, name: &str) -> Outc
     if pitch >= UNSAFE_PITCH {
         misuse!(CUBLAS_STATUS_INVALID_VALUE, "gives {name} columns {pitch} apart, which overflows");
     }
-    Ok(Matrix { address: 0, format, rows, columns, pitch, count, stride })
+    Ok(Matrix { address: 0, data, float: float_of(data)?, rows, columns, pitch, count, stride })
 }
 
 /// What the descriptors say: all but the factors, the workspace and the matrices' addresses.
@@ -108,24 +110,23 @@ fn describe(
     product: cublasLtMatmulDesc_t,
     layouts: [cublasLtMatrixLayout_t; 4],
 ) -> Outcome<Product> {
-    if state.cublaslt.handles.get(handle)?.0 != state.current()? {
-        misuse!(CUBLAS_STATUS_INVALID_VALUE, "uses a handle whose context is not the current one");
-    }
+    let context = state.libraries.of::<Session>().get(handle)?.0;
+    check_context(state, context)?;
     let [a, b, c, d] = [0, 1, 2, 3].map(|index| matrix(state, layouts[index], OPERANDS[index]));
     let matrices @ [a, b, c, d] = [a?, b?, c?, d?];
-    let product = state.cublaslt.products.get(product)?;
+    let product = state.libraries.of::<Descriptor<_>>().get(product)?;
     let get = |attribute| product.get(attribute) as u32;
 
     let compute = cublasComputeType_t(get(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE));
     let sums = (compute, cudaDataType(get(CUBLASLT_MATMUL_DESC_SCALE_TYPE)));
-    let types = matrices.map(|it| it.format.data);
+    let types = matrices.map(|it| it.data);
     match (types[0], sums) {
         (CUDA_R_64F, (CUBLAS_COMPUTE_64F, CUDA_R_64F)) => {}
         (CUDA_R_32F, (CUBLAS_COMPUTE_32F_FAST_TF32, CUDA_R_32F)) => {}
         (data, (CUBLAS_COMPUTE_32F, CUDA_R_32F)) if data != CUDA_R_64F => {}
         _ => unmodelled!("a product of {types:?} in {sums:?}"),
     }
-    let is_fp8 = a.format.size == 1;
+    let is_fp8 = a.float.size() == 1;
     let Some(of_bias) = bias_type(types) else {
         if types[0] != types[1] && !is_fp8 {
             misuse!(CUBLAS_STATUS_INVALID_VALUE, "has matrices of {types:?}");
@@ -138,7 +139,7 @@ fn describe(
         CUBLASLT_MATMUL_DESC_D_SCALE_POINTER,
     ]
     .map(|attribute| product.get(attribute));
-    if scales.iter().zip([a, b, d]).any(|(scale, it)| *scale != 0 && it.format.size != 1) {
+    if scales.iter().zip([a, b, d]).any(|(scale, it)| *scale != 0 && it.float.size() != 1) {
         misuse!(CUBLAS_STATUS_INVALID_VALUE, "has a scale for a matrix that is not FP8");
     }
     let is_transposed = [CUBLASLT_MATMUL_DESC_TRANSA, CUBLASLT_MATMUL_DESC_TRANSB]
@@ -161,7 +162,8 @@ fn describe(
         _ => unmodelled!("{epilogue:?}"),
     };
     let address = product.get(CUBLASLT_MATMUL_DESC_BIAS_POINTER);
-    let bias = Matrix { address, format: format_of(of_bias)?, columns: 1, count: 1, ..d };
+    let bias =
+        Matrix { address, data: of_bias, float: float_of(of_bias)?, columns: 1, count: 1, ..d };
     let bias = (epilogue.0 & CUBLASLT_EPILOGUE_BIAS.0 != 0).then_some(bias);
     if bias.is_some() && ![u32::MAX, of_bias.0].contains(&get(CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE))
     {
@@ -194,7 +196,7 @@ fn choose(
     count: Out<i32>,
 ) -> Outcome {
     let product = describe(state, handle, product, [a, b, c, d])?;
-    let preference = state.cublaslt.preferences.get(preference)?;
+    let preference = state.libraries.of::<Descriptor<_>>().get(preference)?;
     if room < 1 {
         misuse!(CUBLAS_STATUS_INVALID_VALUE, "asks for {room} algorithms");
     }
@@ -207,7 +209,8 @@ fn choose(
     ]
     .map(|attribute| preference.get(attribute));
     let bias = 1 << (product.bias.map_or(0, |it| it.address) | WIDEST_LOAD).trailing_zeros();
-    if product.matrices[0].format.size == 1 && [a, b, c, d, bias].iter().any(|it| *it < WIDEST_LOAD)
+    if product.matrices[0].float.size() == 1
+        && [a, b, c, d, bias].iter().any(|it| *it < WIDEST_LOAD)
     {
         refuse!(CUBLAS_STATUS_NOT_SUPPORTED, "has FP8, and an operand that is not aligned");
     }
@@ -243,7 +246,7 @@ fn multiply(
     let mut product = describe(state, handle, product, [of_a, of_b, of_c, of_d])?;
     // SAFETY: a factor has the type of the sums.
     let factor = |at: *const c_void| unsafe {
-        match product.matrices[0].format.data {
+        match product.matrices[0].data {
             CUDA_R_64F => In::<f64>::from_raw(at.cast()).get(0),
             _ => In::<f32>::from_raw(at.cast()).get(0).map(f64::from),
         }
@@ -253,7 +256,7 @@ fn multiply(
         matrix.address = address.addr() as u64;
     }
     let [.., c, d] = product.matrices;
-    if c.address == d.address && c.format.data != d.format.data {
+    if c.address == d.address && c.data != d.data {
         misuse!(CUBLAS_STATUS_INVALID_VALUE, "has C and D at one address, in two types");
     }
     let [alignments @ .., needed, _] = match algorithm.is_null() {
@@ -268,19 +271,19 @@ fn multiply(
         );
     }
     product.workspace = (workspace.addr() as u64, needed as usize);
-    let addresses = check_memory(state, &product, alignments)?;
-    submit(state, product, addresses, stream)
+    let parts = aligned_parts(&product, alignments)?;
+    submit(state, stream, "matmul", parts, move |launch| product.run(launch))
 }
 
-/// Gives the addresses that it uses.
-fn check_memory(state: &mut State, product: &Product, alignments: [u64; 6]) -> Outcome<Vec<u64>> {
+/// The address and size of each part of memory that it uses.
+fn aligned_parts(product: &Product, alignments: [u64; 6]) -> Outcome<Vec<(u64, usize)>> {
     let [a, b, c, d] = product.matrices.map(Some);
     let matrices = [a, b, c.filter(|_| product.factors[1] != 0.0), d, product.bias];
     let parts = matrices.map(|it| it.map_or((0, 0), |it| (it.address, it.bytes())));
     let parts = parts.into_iter().chain([product.workspace]).zip(OPERANDS.iter().zip(alignments));
     let scales = product.scales.into_iter().filter(|address| *address != 0);
     let parts = parts.chain(scales.map(|it| ((it, size_of::<f32>()), (&"a scale", WIDEST_LOAD))));
-    let mut addresses = Vec::new();
+    let mut aligned = Vec::new();
     for ((address, bytes), (name, alignment)) in parts.filter(|((_, bytes), _)| *bytes > 0) {
         if !address.is_multiple_of(alignment) {
             misuse!(
@@ -288,25 +291,7 @@ fn check_memory(state: &mut State, product: &Product, alignments: [u64; 6]) -> O
                 "has {name} at {address:#x}, and an algorithm for multiples of {alignment}"
             );
         }
-        state.schedule.memory.live_part(address, bytes)?;
-        addresses.push(address);
+        aligned.push((address, bytes));
     }
-    Ok(addresses)
-}
-
-/// It runs as a kernel does, with the same checks.
-fn submit(state: &mut State, product: Product, addresses: Vec<u64>, stream: CUstream) -> Outcome {
-    let (stream, context) = state.stream_for_queueing(stream)?;
-    if context != state.current()? {
-        misuse!(CUBLAS_STATUS_INVALID_VALUE, "uses a stream of another context than its handle's");
-    }
-    let invocation = Invocation {
-        kernel: Registered::new("matmul", move |launch: &Launch| product.run(launch)).into(),
-        shape: Shape { blocks: [1; 3], threads: [1; 3], cluster: [1; 3], shared_bytes: 0 },
-        globals: Arc::default(),
-        reach: reach_of(state, context)?,
-        values: Vec::new(),
-        addresses,
-    };
-    state.submit(stream, Work::Kernel(invocation.into())).map(drop)
+    Ok(aligned)
 }

@@ -1,24 +1,16 @@
 //! Making, changing and ending cuBLASLt's handles and descriptors, and what the library says of itself.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::mem;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use cuew::library::Api;
 use cuew_cublaslt::*;
 
+use super::objects::{Descriptor, Kind, Session};
 use crate::argument::{Argument, In, Out};
 use crate::export::{Row, row};
 use crate::failure::{Outcome, misuse, unmodelled};
-use crate::process::{with_state, with_versions};
+use crate::libraries::common::{destroy, giving, property, version_of};
 use crate::state::State;
-use crate::state::cublaslt::{Descriptor, Kind, Session};
-
-/// The row for a function that returns a value, where the others return a status. Its calls are not logged.
-macro_rules! giving {
-    ($function:ident: $type:ty = $model:ident) => {
-        Row::at(stringify!($function), $model as $type as *const c_void)
-    };
-}
 
 pub(super) const ROWS: &[Row] = &[
     giving!(cublasLtGetStatusName: tcublasLtGetStatusName = status_name),
@@ -26,24 +18,21 @@ pub(super) const ROWS: &[Row] = &[
     giving!(cublasLtGetVersion: tcublasLtGetVersion = version),
     giving!(cublasLtGetCudartVersion: tcublasLtGetCudartVersion = runtime_version),
     giving!(cublasLtDisableCpuInstructionsSetMask: tcublasLtDisableCpuInstructionsSetMask = disable),
-    row!(cublasLtGetProperty, property),
+    row!(cublasLtGetProperty, property::<Cublaslt>),
     row!(cublasLtCreate, |state: &mut State, out: Out<_>| {
         let session = Session(state.current()?);
-        out.fill(|| Ok(state.cublaslt.handles.add(session, Some(state.now))))
+        out.fill(|| Ok(state.libraries.of().add(session, Some(state.now))))
     }),
-    row!(cublasLtDestroy, |state: &mut State, handle| {
-        state.cublaslt.handles.remove(handle, state.now)
-    })
-    .releases(),
+    row!(cublasLtDestroy, destroy::<Session>).releases(),
     row!(cublasLtMatmulDescCreate, create_product),
     row!(cublasLtMatmulDescSetAttribute, set::<cublasLtMatmulDescOpaque_t>),
-    row!(cublasLtMatmulDescDestroy, destroy).releases(),
+    row!(cublasLtMatmulDescDestroy, destroy::<Descriptor<_>>).releases(),
     row!(cublasLtMatrixLayoutCreate, create_layout),
     row!(cublasLtMatrixLayoutSetAttribute, set::<cublasLtMatrixLayoutOpaque_t>),
-    row!(cublasLtMatrixLayoutDestroy, destroy).releases(),
+    row!(cublasLtMatrixLayoutDestroy, destroy::<Descriptor<_>>).releases(),
     row!(cublasLtMatmulPreferenceCreate, |state: &mut State, out| create(state, out, &[])),
     row!(cublasLtMatmulPreferenceSetAttribute, set::<cublasLtMatmulPreferenceOpaque_t>),
-    row!(cublasLtMatmulPreferenceDestroy, destroy).releases(),
+    row!(cublasLtMatmulPreferenceDestroy, destroy::<Descriptor<_>>).releases(),
 ];
 
 macro_rules! statuses {
@@ -83,8 +72,8 @@ extern "system" fn status_string(status: cublasStatus_t) -> *const c_char {
 
 /// The library's major and minor version.
 fn release() -> [usize; 2] {
-    let version = with_versions(|versions| versions.get(Cublaslt::NAME).copied()).flatten();
-    version.map_or([0; 2], |it| [it.major() as usize, it.minor() as usize])
+    let version = version_of::<Cublaslt>();
+    [version.major() as usize, version.minor() as usize]
 }
 
 extern "system" fn version() -> usize {
@@ -98,32 +87,14 @@ extern "system" fn runtime_version() -> usize {
     1000 * major + 10 * if major == 11 { minor.min(8) } else { minor }
 }
 
+/// Like the library's, this setting is the process's.
 extern "system" fn disable(mask: u32) -> u32 {
-    with_state(|state| mem::replace(&mut state.cublaslt.disabled_instructions, mask)).unwrap_or(0)
-}
-
-impl Argument for libraryPropertyType {
-    type Raw = Self;
-
-    unsafe fn from_raw(raw: Self) -> Self {
-        raw
-    }
-
-    fn bits(raw: Self) -> u64 {
-        raw.0.into()
-    }
-}
-
-fn property(state: &mut State, which: libraryPropertyType, out: Out<i32>) -> Outcome {
-    let version = state.version_of::<Cublaslt>();
-    match [version.major() as i32, version.minor() as i32, 0].get(which.0 as usize) {
-        Some(&value) => out.set(value),
-        None => misuse!(CUBLAS_STATUS_INVALID_VALUE, "asks for {which:?}"),
-    }
+    static DISABLED_INSTRUCTIONS: AtomicU32 = AtomicU32::new(0);
+    DISABLED_INSTRUCTIONS.swap(mask, Relaxed)
 }
 
 fn create<K: Kind>(state: &mut State, out: Out<*mut K>, given: &[(K::Attribute, u64)]) -> Outcome {
-    out.fill(|| Ok(K::table(&mut state.cublaslt).add(Descriptor::new(given), Some(state.now))))
+    out.fill(|| Ok(state.libraries.of().add(Descriptor::<K>::new(given), Some(state.now))))
 }
 
 fn create_product(
@@ -163,7 +134,8 @@ fn set<K: Kind>(
     value: *const c_void,
     size: usize,
 ) -> Outcome {
-    let (this, number) = (K::table(&mut state.cublaslt).get(descriptor)?, K::number(attribute));
+    let (this, number) =
+        (state.libraries.of::<Descriptor<K>>().get(descriptor)?, K::number(attribute));
     // SAFETY: the caller gives `size` bytes.
     let bits = unsafe {
         match K::ATTRIBUTES.iter().find(|(known, ..)| *known == number) {
@@ -178,8 +150,4 @@ fn set<K: Kind>(
     };
     this.0.insert(number, bits);
     Ok(())
-}
-
-fn destroy<K: Kind>(state: &mut State, descriptor: *mut K) -> Outcome {
-    K::table(&mut state.cublaslt).remove(descriptor, state.now)
 }

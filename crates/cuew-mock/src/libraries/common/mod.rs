@@ -1,0 +1,9 @@
+//! What the models of several libraries need.
+
+mod exports;
+mod floats;
+mod queueing;
+
+pub(super) use exports::{destroy, giving, property, version_of};
+pub(super) use floats::Float;
+pub(super) use queueing::{check_context, submit};

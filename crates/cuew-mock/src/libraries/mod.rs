@@ -1,0 +1,21 @@
+//! The libraries that the machine has. Each but the driver and NVRTC is a feature, and a folder here.
+
+#[cfg(feature = "libraries")]
+#[allow(dead_code, unused_imports, unused_macros, reason = "each library needs its own part of it")]
+mod common;
+
+#[cfg(feature = "matmul")]
+mod cublaslt;
+
+use crate::export::Library;
+use crate::models;
+
+pub(crate) const LIBRARIES: &[Library] = &[
+    models::DRIVER,
+    models::NVRTC,
+    #[cfg(feature = "matmul")]
+    cublaslt::LIBRARY,
+];
+
+/// Each library's feature, for the error of a program that loads the library without it.
+pub(crate) const FEATURES: &[(&str, &str)] = &[("cublaslt", "matmul")];
