@@ -162,6 +162,13 @@ impl Block {
                  in use: take it by with_host instead, or call prefetch first"
             );
         }
+        if is_replay && state.is_withdrawn {
+            refuse!(
+                InUse,
+                "cannot replay a graph that uses memory or an object which has been unmapped or closed \
+                 since the capture: capture it again"
+            );
+        }
         if mem::take(&mut state.is_on_host) {
             self.publish(&state);
         }
@@ -240,7 +247,8 @@ impl Block {
     }
 
     fn publish(&self, state: &State) {
-        let guard = if state.is_on_host || !state.frozen.is_empty() { GUARDED } else { 0 };
+        let is_guarded = state.is_on_host || state.is_withdrawn || !state.frozen.is_empty();
+        let guard = if is_guarded { GUARDED } else { 0 };
         self.owner.store(state.owner.as_ref().map_or(0, |it| it.id) | guard, Relaxed);
     }
 
@@ -305,7 +313,7 @@ impl Block {
     }
 
     /// Leaves the freeing to the caller.
-    pub(super) fn take_memory(&self) -> Memory {
+    pub fn take_memory(&self) -> Memory {
         let memory = mem::take(&mut self.state.lock().memory);
         if let Memory::Pooled(address) = memory {
             self.heap.pools.forget(address);
@@ -347,6 +355,14 @@ impl Block {
     pub fn set_on_host(&self, is_on_host: bool) {
         let mut state = self.state.lock();
         state.is_on_host = is_on_host;
+        self.publish(&state);
+    }
+
+    /// Has all later replays refused.
+    pub fn withdraw(&self) {
+        let mut state = self.state.lock();
+        state.is_withdrawn = true;
+        self.reader.store(0, Relaxed);
         self.publish(&state);
     }
 

@@ -35,6 +35,8 @@ pub(crate) struct State {
     pub(super) frozen: Vec<Range<CUdeviceptr>>,
     /// Whether the host may still hold a slice of it.
     pub(super) is_on_host: bool,
+    /// Whether it has gone back to another program or API, so that no graph may use it again.
+    pub(super) is_withdrawn: bool,
 }
 
 /// Work that keeps losing its blocks to other threads takes a rank, and reserves them. A block serves no

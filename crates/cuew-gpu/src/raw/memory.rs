@@ -1,5 +1,6 @@
 //! Each kind of memory that queued work may use, and the call that frees it.
 
+use std::panic::AssertUnwindSafe;
 use std::ptr::{NonNull, null_mut};
 use std::sync::Arc;
 
@@ -22,6 +23,8 @@ pub(crate) enum Memory {
     Pinned(NonNull<u8>),
     /// A module's code and variables.
     Module(CUmodule),
+    /// A library's object, whose drop destroys it.
+    Object(AssertUnwindSafe<Arc<dyn Send + Sync>>),
     /// What a copy reads.
     Host(#[expect(dead_code, reason = "it is held for its drop")] Vec<u8>),
 }
@@ -61,7 +64,7 @@ impl Memory {
         match self {
             Self::Borrowed | Self::Pooled(_) | Self::Host(_) => false,
             Self::Plain(_) => !context.has_pools,
-            Self::Managed(_) | Self::Pinned(_) | Self::Module(_) => true,
+            Self::Managed(_) | Self::Pinned(_) | Self::Module(_) | Self::Object(_) => true,
         }
     }
 
@@ -103,6 +106,7 @@ impl Memory {
                 }
                 Self::Pinned(start) => context.release(|| cuMemFreeHost(start.as_ptr().cast())),
                 Self::Module(module) => context.release(|| cuModuleUnload(module)),
+                Self::Object(object) => context.release(|| drop(object)),
             }
         }
     }

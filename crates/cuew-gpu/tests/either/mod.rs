@@ -18,4 +18,5 @@ mod memory;
 mod order;
 #[cfg(feature = "matmul")]
 pub mod programs;
+mod resources;
 mod waiting;

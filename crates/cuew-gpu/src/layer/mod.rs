@@ -2,7 +2,8 @@
 //!
 //! [`Stream::submit`] is the way in which all work gets onto a stream. It takes the memory that the work
 //! [uses](Use) and a closure that makes the calls, and orders the work with all other work on that memory.
-//! [`Device::handle`] keeps a library's handle. The module `matmul` is written on these alone.
+//! [`Device::handle`] keeps a library's handle, and a [`Resource`] owns any other object that queued work
+//! uses. This crate's own layers, such as `matmul`, are written on these alone.
 //!
 //! ```no_run
 //! use cuew_gpu::cuew::cuMemsetD32Async;
@@ -20,6 +21,8 @@
 //! For a workspace, allocate a buffer before each call and name it among the uses. The stream gives the
 //! same block out again with no call of the driver, and a graph gets one of its own.
 
+mod resource;
+
 use std::any::Any;
 
 use bytemuck::Pod;
@@ -31,6 +34,7 @@ pub use crate::heap::Use;
 use crate::memory::view::{View, ViewMut};
 use crate::stream::Stream;
 use crate::work::Work;
+pub use resource::Resource;
 
 impl<'a> Use<'a> {
     /// A buffer, a view or a [`Shared`](crate::memory::Shared) that the work reads.
