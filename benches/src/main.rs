@@ -41,6 +41,7 @@ usage: cuew-bench [PART]
   matmul     matrix products through cuew-gpu; needs cuBLASLt and a GPU
   mock       the start of a test on cuew-mock, and its copies; needs cargo and the checkout
   model      a token of examples/gpt; needs cuBLASLt, a GPU and a build that had nvcc
+  signals    random numbers and Fourier transforms through cuew-gpu; needs cuRAND, cuFFT and a GPU
 With no argument: build, then driver if there is one. It fails if a target is missed.";
 
 fn main() -> ExitCode {
@@ -62,6 +63,7 @@ fn main() -> ExitCode {
         ["matmul"] => with_cublaslt(layer::measure_products, &mut report),
         ["mock"] => mock(&mut report),
         ["model"] => with_cublaslt(layer::measure_model, &mut report),
+        ["signals"] => gpu(layer::measure_signals, &mut report),
         [compiling::SAMPLE_COMMAND, source] => compiling::print_sample(source),
         [loading::SAMPLE_COMMAND, way] => loading::print_sample(way),
         _ => {

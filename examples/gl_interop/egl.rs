@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 
 use libloading::Library;
 
-use crate::Result;
+use super::Result;
 
 const LIBRARY: &str = if cfg!(windows) { "libEGL.dll" } else { "libEGL.so.1" };
 
@@ -27,7 +27,7 @@ macro_rules! functions {
         }
 
         impl $table {
-            fn load(context: &$crate::egl::Context) -> $crate::Result<Self> {
+            fn load(context: &super::egl::Context) -> super::Result<Self> {
                 Ok(Self {
                     // SAFETY: the prototypes are those of Khronos's specifications.
                     $($name: unsafe { context.function(concat!(stringify!($name), "\0")) }?,)*

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ptr::null;
 
-use crate::{Result, egl};
+use super::{Result, egl};
 
 pub const TEXTURE_2D: u32 = 0x0de1;
 const ARRAY_BUFFER: u32 = 0x8892;

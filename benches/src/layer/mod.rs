@@ -8,6 +8,7 @@ mod copies;
 mod launches;
 mod operations;
 mod products;
+mod signals;
 mod streams;
 mod weights;
 
@@ -43,6 +44,10 @@ pub fn measure_products(device: &Device, report: &mut Report) -> Result<()> {
     let rivals = rivals::Rivals::new(device)?;
     products::measure(&rivals, report)?;
     one_call::measure(&rivals, report)
+}
+
+pub fn measure_signals(device: &Device, report: &mut Report) -> Result<()> {
+    signals::measure(&rivals::Rivals::new(device)?, report)
 }
 
 pub fn measure_model(device: &Device, report: &mut Report) -> Result<()> {

@@ -76,6 +76,21 @@ impl Rivals {
         Ok([make(&self.cudarc[0])?, make(&self.cudarc[1])?])
     }
 
+    /// [`compare`](Self::compare) for one call of a safe layer over a library. That may cost 1.03x of the raw call, and no more than
+    /// cudarc's does.
+    pub fn compare_layers(
+        &self,
+        name: String,
+        operation: impl FnMut(Rival) -> Result<()>,
+    ) -> Result<Figure> {
+        let plan = Plan {
+            ours_has_context: true,
+            ..Plan::new(name + ", over the raw call", None, 301, 50)
+        };
+        let figure = self.compare(plan, operation)?;
+        Ok(Figure { at_most: figure.cudarc.map(|theirs| theirs.min(1.03)), ..figure })
+    }
+
     /// Times the host's side of `operation`, but not the drop of its last result. The GPU catches up
     /// between samples.
     pub fn compare<T>(

@@ -1,6 +1,7 @@
 //! What the safe layers over libraries share: their errors. Like them, it uses only what is public.
 
-use crate::{Error, ErrorKind, Result};
+pub(crate) use crate::macros::refuse;
+use crate::{Error, ErrorKind, Result, Stream};
 
 /// What a library's functions return.
 pub(crate) trait Status: Copy + PartialEq {
@@ -33,11 +34,14 @@ pub(crate) fn check<S: Status>(call: &str, status: S) -> Result<()> {
     status.into_result().map_err(|error| Error::from(error).during(call).with_kind(kind))
 }
 
-/// Returns an error of this kind, with a formatted message.
-macro_rules! refuse {
-    ($kind:ident, $($message:tt)+) => {
-        return Err(crate::Error::new(crate::ErrorKind::$kind, format_args!($($message)+)))
-    };
+/// Refuses an operand that belongs to the stream `home`, unless that is of the same device as `stream`.
+#[inline]
+#[track_caller]
+pub(crate) fn expect_device(stream: &Stream, home: &Stream, name: &str) -> Result<()> {
+    if home.device().as_raw() != stream.device().as_raw() {
+        refuse!(WrongOwner, "{name} belongs to another device or context: use copy_across");
+    }
+    Ok(())
 }
 
-pub(crate) use {refuse, status};
+pub(crate) use status;

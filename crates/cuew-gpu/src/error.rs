@@ -12,6 +12,7 @@ use cuew::*;
 use cuew_loader::Reason;
 
 use crate::driver_log;
+pub(crate) use crate::macros::{call, refuse};
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -123,8 +124,9 @@ impl Error {
         self.0.reason.set_delivered(|| !self.0.place.file().starts_with(ours));
     }
 
+    /// The failure of a call of the driver that your own [layer](crate::layer) made. It names the call.
     #[cold]
-    pub(crate) fn driver(call: &str, error: cuew::Error) -> Self {
+    pub fn driver(call: &str, error: cuew::Error) -> Self {
         let kind = match error.code() {
             CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
             _ => ErrorKind::Driver,
@@ -288,24 +290,3 @@ impl<T> Placed for Result<T> {
         self.map_err(|error| error.at(place))
     }
 }
-
-/// Calls a function of the driver, and names it in the error.
-macro_rules! call {
-    ($function:ident($($arg:expr),* $(,)?)) => {
-        cuew::$function($($arg),*)
-            .result()
-            .map_err(|error| $crate::error::Error::driver(stringify!($function), error))
-    };
-}
-
-/// Returns an error of this kind, with a formatted message.
-macro_rules! refuse {
-    ($kind:ident, $($message:tt)+) => {
-        return Err($crate::error::Error::new(
-            $crate::error::ErrorKind::$kind,
-            format_args!($($message)+),
-        ))
-    };
-}
-
-pub(crate) use {call, refuse};

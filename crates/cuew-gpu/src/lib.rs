@@ -37,6 +37,7 @@
 mod driver_log;
 mod grid;
 mod headers;
+mod macros;
 mod sync;
 
 mod error;
@@ -83,8 +84,14 @@ mod launchers;
 #[cfg(feature = "layers")]
 mod calls;
 
+#[cfg(feature = "fft")]
+pub mod fft;
+#[cfg(feature = "graphics")]
+pub mod graphics;
 #[cfg(feature = "matmul")]
 pub mod matmul;
+#[cfg(feature = "random")]
+pub mod random;
 
 pub use args::all::Args;
 pub use args::single::{Arg, Raw};

@@ -1,12 +1,25 @@
-//! The sources of `matmul`, compiled in a crate that has only what cuew-gpu makes public.
+//! The sources of the layers over libraries, compiled in a crate that has only what cuew-gpu makes public.
 #![cfg(all(feature = "matmul", target_pointer_width = "64"))]
 
 pub use cuew_gpu::*;
 
 #[path = "../src/calls.rs"]
 mod calls;
+#[path = "../src/macros.rs"]
+#[allow(unused_imports, unused_macros, reason = "not every layer calls the driver")]
+mod macros;
+
+#[cfg(feature = "fft")]
+#[path = "../src/fft/mod.rs"]
+pub mod fft;
+#[cfg(feature = "graphics")]
+#[path = "../src/graphics/mod.rs"]
+pub mod graphics;
 #[path = "../src/matmul/mod.rs"]
 pub mod matmul;
+#[cfg(feature = "random")]
+#[path = "../src/random/mod.rs"]
+pub mod random;
 
 #[test]
 fn matmul_works_from_outside_the_crate() -> Result<()> {

@@ -89,6 +89,8 @@ impl Machine {
 
     without! {
         no_cublaslt: cuew_cublaslt::Cublaslt, "cuBLASLt", "matmul";
+        no_cufft: cuew_cufft::Cufft, "cuFFT", "fft";
+        no_curand: cuew_curand::Curand, "cuRAND", "random";
     }
 
     fn with<A: Api>(mut self, version: Option<Version>) -> Self {

@@ -1,10 +1,10 @@
 //! A library's object that must outlast the work which uses it.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use bytemuck::Pod;
 use cuew::CUdeviceptr;
@@ -31,21 +31,26 @@ pub struct Resource<T> {
 }
 
 impl Device {
-    /// Has `make` create an object, and owns it. `make` runs as in [`lend`](Self::lend), and so does the
-    /// object's drop. The object must hold no `Device`, stream, buffer or graph.
-    ///
-    /// If `make` fails with [`OutOfMemory`](crate::ErrorKind::OutOfMemory), idle memory is freed and it
-    /// runs once more.
+    /// Has `make` create an object, and [owns](Self::own) it. `make` runs as in [`lend`](Self::lend). If it
+    /// fails with [`OutOfMemory`](crate::ErrorKind::OutOfMemory), idle memory is freed and it runs once more.
     #[track_caller]
     pub fn resource<T: Send + Sync + 'static>(
         &self,
         make: impl FnMut() -> Result<T>,
     ) -> Result<Resource<T>> {
-        let heap = &self.stores.heap;
-        let object = Arc::new(heap.allocate_unpooled(make).here()?);
-        let block =
-            Block::new(heap, Memory::Object(AssertUnwindSafe(object.clone())), (0, 0), None);
-        Ok(Resource { object, block, device: self.clone() })
+        Ok(self.own(self.stores.heap.allocate_unpooled(make).here()?))
+    }
+
+    /// Takes over an object of this device. Its drop runs as in [`lend`](Self::lend), so it must hold no
+    /// `Device`, stream, buffer or graph.
+    pub fn own<T: Send + Sync + 'static>(&self, object: T) -> Resource<T> {
+        let object = Arc::new(object);
+        let memory = match mem::needs_drop::<T>() {
+            true => Memory::Object(AssertUnwindSafe(object.clone())),
+            false => Memory::Borrowed,
+        };
+        let block = Block::new(&self.stores.heap, memory, (0, 0), None);
+        Resource { object, block, device: self.clone() }
     }
 }
 

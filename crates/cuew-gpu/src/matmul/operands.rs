@@ -6,7 +6,7 @@ use super::engine::Engine;
 use super::extras::Extras;
 use super::problem::{BIAS, NAMES, OUTPUT};
 use super::product::Product;
-use crate::calls::refuse;
+use crate::calls::{expect_device, refuse};
 use crate::layer::Use;
 use crate::{Result, Stream, View, ViewMut};
 
@@ -77,9 +77,7 @@ fn expect(
     home: &Stream,
 ) -> Result<()> {
     let (name, len) = (NAMES[operand], engine.lens[operand]);
-    if home.device().as_raw() != stream.device().as_raw() {
-        refuse!(WrongOwner, "{name} belongs to another device or context: use copy_across");
-    }
+    expect_device(stream, home, name)?;
     match engine.problem.layouts.get(operand) {
         Some(layout) if given < len => {
             refuse!(InvalidInput, "{name} has {given} elements, but needs {len} to be {layout}")

@@ -10,6 +10,8 @@ pub mod reclaim;
 // These do neither, so compute-sanitizer must find nothing in them.
 mod arguments;
 mod copies;
+#[cfg(feature = "fft")]
+pub mod fft;
 mod framework;
 mod graphs;
 #[cfg(all(feature = "matmul", feature = "half"))]
@@ -18,5 +20,7 @@ mod memory;
 mod order;
 #[cfg(feature = "matmul")]
 pub mod programs;
+#[cfg(feature = "random")]
+pub mod random;
 mod resources;
 mod waiting;

@@ -9,6 +9,8 @@ mod embedded;
 mod faults;
 mod handles;
 mod launches;
+#[cfg(all(feature = "fft", feature = "random"))]
+mod libraries;
 mod limits;
 #[cfg(feature = "matmul")]
 mod matmul;
@@ -79,6 +81,10 @@ const PROGRAMS: (u64, usize) = (400, 3);
 const PRODUCTS: usize = 40;
 #[cfg(all(feature = "matmul", feature = "half"))]
 const LONGEST_SIDE: usize = 8;
+
+/// How many random shapes it transforms in each type.
+#[cfg(feature = "fft")]
+const TRANSFORMS: usize = 18;
 
 /// With the kernels of `either`.
 fn machine() -> Machine {

@@ -3,7 +3,15 @@
 
 #[path = "../either/mod.rs"]
 mod either;
+#[cfg(feature = "fft")]
+mod fft;
+#[cfg(all(feature = "graphics", target_os = "linux"))]
+mod graphics;
 mod memory;
+#[cfg(feature = "random")]
+mod random;
+#[cfg(feature = "fft")]
+mod torch;
 mod updates;
 
 use std::fs;
@@ -61,6 +69,10 @@ const PROGRAMS: (u64, usize) = (300, 4);
 const PRODUCTS: usize = 400;
 #[cfg(all(feature = "matmul", feature = "half"))]
 const LONGEST_SIDE: usize = 160;
+
+/// How many random shapes it transforms in each type.
+#[cfg(feature = "fft")]
+const TRANSFORMS: usize = 45;
 
 #[test]
 #[ignore = "needs a GPU and nvcc"]

@@ -6,6 +6,10 @@ mod common;
 
 #[cfg(feature = "matmul")]
 mod cublaslt;
+#[cfg(feature = "fft")]
+mod cufft;
+#[cfg(feature = "random")]
+mod curand;
 
 use crate::export::Library;
 use crate::models;
@@ -15,7 +19,12 @@ pub(crate) const LIBRARIES: &[Library] = &[
     models::NVRTC,
     #[cfg(feature = "matmul")]
     cublaslt::LIBRARY,
+    #[cfg(feature = "fft")]
+    cufft::LIBRARY,
+    #[cfg(feature = "random")]
+    curand::LIBRARY,
 ];
 
 /// Each library's feature, for the error of a program that loads the library without it.
-pub(crate) const FEATURES: &[(&str, &str)] = &[("cublaslt", "matmul")];
+pub(crate) const FEATURES: &[(&str, &str)] =
+    &[("cublaslt", "matmul"), ("cufft", "fft"), ("curand", "random")];

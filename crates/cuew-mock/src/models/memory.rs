@@ -78,10 +78,13 @@ fn context_for(state: &mut State, size: usize) -> Outcome<CUcontext> {
 }
 
 fn allocate(state: &mut State, out: Out<CUdeviceptr>, size: usize) -> Outcome {
-    out.fill(|| {
-        let context = context_for(state, size)?;
-        take(state, Kind::Plain, size, context)
-    })
+    out.fill(|| allocate_plain(state, size))
+}
+
+/// What `cuMemAlloc` does, which the models of libraries do for their own memory too.
+pub fn allocate_plain(state: &mut State, size: usize) -> Outcome<CUdeviceptr> {
+    let context = context_for(state, size)?;
+    take(state, Kind::Plain, size, context)
 }
 
 fn allocate_rows(
@@ -101,7 +104,7 @@ fn allocate_rows(
     })
 }
 
-fn free(state: &mut State, base: CUdeviceptr) -> Outcome {
+pub fn free(state: &mut State, base: CUdeviceptr) -> Outcome {
     if base == 0 {
         return Ok(());
     }

@@ -9,7 +9,7 @@ mod functions;
 mod graphs;
 mod launches;
 mod limits;
-mod memory;
+pub mod memory;
 mod modules;
 mod nodes;
 mod nvrtc;

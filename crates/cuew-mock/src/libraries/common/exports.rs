@@ -5,7 +5,9 @@ use cuew::shared::libraryPropertyType;
 use cuew::{CUDA_ERROR_INVALID_VALUE, Version};
 
 use crate::argument::Out;
-use crate::failure::{Outcome, misuse};
+use crate::call::Status;
+use crate::failure::{Failure, Outcome, misuse};
+use crate::models::memory::allocate_plain;
 use crate::process::with_versions;
 use crate::state::State;
 use crate::state::table::{Handle, Object};
@@ -36,6 +38,11 @@ pub(crate) fn property<A: Api>(
         Some(&value) => out.set(value),
         None => misuse!(CUDA_ERROR_INVALID_VALUE, "asks for {which:?}"),
     }
+}
+
+/// Device memory that a library keeps for itself. `shortage` is its status for a lack of memory.
+pub(crate) fn allocate(state: &mut State, bytes: usize, shortage: impl Status) -> Outcome<u64> {
+    allocate_plain(state, bytes).map_err(|failure| Failure { code: shortage.number(), ..failure })
 }
 
 pub(crate) fn destroy<T: Object>(state: &mut State, handle: Handle<T>) -> Outcome {
