@@ -56,13 +56,7 @@ pub(super) fn rank(image: &KernelImage, gpu: Version, driver: Version) -> Result
     }
     let mut outcome = Err(Misfit::OtherVendor);
     for arch in image.arches() {
-        let this = rank_on_gpu(&arch, gpu).and_then(|rank| {
-            let needs = match image.ptx_version().filter(|_| arch.kind() == ArchKind::Compute) {
-                Some(ptx) => first_driver_for_ptx(ptx),
-                None => Version::new(image.toolkit().major(), 0),
-            };
-            if driver < needs { Err(Misfit::OldDriver { needs }) } else { Ok(rank) }
-        });
+        let this = rank_target(&arch, image.toolkit(), image.ptx_version(), gpu, driver);
         outcome = match (outcome, this) {
             (Ok(best), Ok(rank)) => Ok(Rank::max(best, rank)),
             (Ok(rank), Err(_)) | (Err(_), Ok(rank)) => Ok(rank),
@@ -70,6 +64,23 @@ pub(super) fn rank(image: &KernelImage, gpu: Version, driver: Version) -> Result
         };
     }
     outcome
+}
+
+/// The rank of code for one target, from this toolkit and, if it is PTX, of this `.version`.
+#[inline]
+pub(super) fn rank_target(
+    arch: &Arch,
+    toolkit: Version,
+    ptx: Option<Version>,
+    gpu: Version,
+    driver: Version,
+) -> Result<Rank, Misfit> {
+    let rank = rank_on_gpu(arch, gpu)?;
+    let needs = match ptx.filter(|_| arch.kind() == ArchKind::Compute) {
+        Some(ptx) => first_driver_for_ptx(ptx),
+        None => Version::new(toolkit.major(), 0),
+    };
+    if driver < needs { Err(Misfit::OldDriver { needs }) } else { Ok(rank) }
 }
 
 #[inline]

@@ -52,9 +52,9 @@ macro_rules! __cuew_kernels_form {
 /// needs a new number for `form!`. Nothing else may call it: a [`Kernel`] is trusted to be a compiler's work.
 #[doc(hidden)]
 pub mod __kernels {
-    use super::Annotated;
     pub use super::Kernel;
     pub use super::image::{Aligned, image};
+    use super::{Annotated, Arch, Misfit, Version};
     pub use crate::{__cuew_kernels_form as form, ImageKind};
 
     #[inline]
@@ -66,6 +66,16 @@ pub mod __kernels {
     #[inline]
     pub const fn annotated(kernel: Kernel, ptx: &'static [u8]) -> Kernel {
         Kernel { annotated: Annotated::new(ptx), ..kernel }
+    }
+
+    /// For `cuew-gpu`, which ranks the images that PTX carries as those of a [`Kernel`]. Greater is better.
+    #[inline]
+    pub fn rank(
+        (arch, toolkit, ptx): (&Arch, Version, Option<Version>),
+        gpu: Version,
+        driver: Version,
+    ) -> Result<impl Ord + use<>, Misfit> {
+        super::fit::rank_target(arch, toolkit, ptx, gpu, driver)
     }
 
     #[inline]

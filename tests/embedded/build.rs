@@ -14,6 +14,8 @@ fn main() -> Result<()> {
     arch("all-major").compress(false).compile("loose")?;
     arch("all-major").debug(true).compile("debug")?;
     arch("90a 100f").compile("narrow")?;
+    let carrier = arch("all-major").ptx_constants(true).compile("carrier")?;
+    println!("cargo::rustc-env=CONSTANTS={}", carrier.constants.unwrap_or_default().display());
     cuda("compute_75 compute_80").file("kernels/refused.cu").compile("refused")?;
 
     let linked = |arches| cuda(arches).dir("kernels/linked").output(Output::Linked).clone();

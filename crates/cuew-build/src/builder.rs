@@ -141,9 +141,9 @@ impl Build {
     }
 
     /// Compiles GPU code for a debugger, which for CUDA is `-G` and many times slower. It is off in
-    /// every cargo profile.
+    /// every cargo profile. CPU code follows the profile, unless this is called.
     pub fn debug(&mut self, debug: bool) -> &mut Self {
-        self.set(|s| s.debug = debug)
+        self.set(|s| (s.debug, s.host_debug) = (debug, Some(debug)))
     }
 
     /// Adds targets, such as `80`, `9.0a`, `8.6+PTX` or `gfx90a`; or `all`, `all-major` or `native`.
@@ -213,6 +213,20 @@ impl Build {
     /// any fields, as `gemm.params.output_op` does. Pointers and arrays on the way are passed over.
     pub fn type_name(&mut self, path: &str, name: &str) -> &mut Self {
         self.set(|s| s.type_names.push((path.to_owned(), name.to_owned())))
+    }
+
+    /// Whether to write a Rust file, at [`Summary::constants`], with a `pub const NAME: &str` for each CUDA
+    /// source. It is for code that passes PTX along as a string, and the crate needs no crate of cuew's.
+    ///
+    /// Each string is the PTX for the lowest target, and carries the other images in a comment. Any driver
+    /// compiles it as it is, and `cuew_gpu::Device::load_bytes` takes the best image from it.
+    pub fn ptx_constants(&mut self, constants: bool) -> &mut Self {
+        self.set(|s| s.ptx_constants = constants)
+    }
+
+    /// Runs at most this many compilers at once, as for sources that take much memory. Cargo's `-j` holds too.
+    pub fn max_jobs(&mut self, jobs: usize) -> &mut Self {
+        self.set(|s| s.max_jobs = Some(jobs))
     }
 
     /// Whether CUDA images are compressed, as they are by default. The driver opens them itself.

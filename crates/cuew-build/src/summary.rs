@@ -16,6 +16,8 @@ pub struct Summary {
     pub toolkit: Option<Version>,
     /// The static library, if that is what was made.
     pub library: Option<PathBuf>,
+    /// The Rust file of [`ptx_constants`](crate::Build::ptx_constants), to `include!`.
+    pub constants: Option<PathBuf>,
     /// The JSON file that lists all this.
     pub manifest: PathBuf,
     /// Why nothing was compiled, if the kernels are optional and the compiler is absent.

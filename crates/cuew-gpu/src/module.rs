@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use cuew::*;
-use cuew_image::Counts;
+use cuew_image::{Carried, Counts, Linked, Role};
 use cuew_toolchain::__images::stated_size;
 
 use crate::compile::{Image, Program};
@@ -78,9 +78,7 @@ impl Device {
             // SAFETY: a `Kernel` holds what a compiler wrote, aligned and with its NUL.
             match unsafe { Module::load(self, image.bytes(), Vec::new(), Some(image)) } {
                 Ok(module) => return Ok(module),
-                // No other image would fare better.
-                Err(error) if error.kind() == ErrorKind::OutOfMemory => return Err(error),
-                Err(error) if error.is_context_lost() => return Err(error),
+                Err(error) if fails_every_image(&error) => return Err(error),
                 Err(error) => refusals.push(error.during(image)),
             }
         }
@@ -119,8 +117,11 @@ impl Device {
     /// Loads a cubin, a fatbin or PTX. It needs no alignment and no closing NUL. If PTX fails to
     /// compile, the error holds the log.
     ///
+    /// PTX from `cuew-build`'s `ptx_constants` carries compiled images. The best of those is loaded, as by
+    /// [`load`](Self::load).
+    ///
     /// # Safety
-    /// A cubin or fatbin must be well-formed: the driver trusts the sizes in it. Only its whole
+    /// A cubin or fatbin, carried or not, must be well-formed: the driver trusts the sizes in it. Only its whole
     /// size is checked.
     #[track_caller]
     pub unsafe fn load_bytes(&self, bytes: &[u8]) -> Result<Module> {
@@ -128,8 +129,70 @@ impl Device {
             refuse!(InvalidInput, "the image is cut short: it has {} of {size} bytes", bytes.len());
         }
         // SAFETY: the caller vouches for them.
-        unsafe { Module::load_copy(self, bytes, Vec::new()) }
+        unsafe {
+            match cuew_image::carried(bytes) {
+                Some(images) => self.load_carried(&images),
+                None => Module::load_copy(self, bytes, Vec::new()),
+            }
+        }
     }
+
+    /// # Safety
+    /// As for [`Self::load_bytes`].
+    #[track_caller]
+    unsafe fn load_carried(&self, images: &[Carried]) -> Result<Module> {
+        let (capability, driver) = (self.capability()?, cuew_init()?.version());
+        let (fitting, misfits) = best_first(images, capability, driver, cuew_loader::is_stood_in());
+        let mut refusals = Vec::new();
+        for image in fitting {
+            let outcome = match image.bytes() {
+                // SAFETY: the caller vouches for the image.
+                Some(bytes) => unsafe { Module::load_copy(self, &bytes, Vec::new()) },
+                None => Err(Error::new(ErrorKind::InvalidInput, "it is damaged")),
+            };
+            match outcome {
+                Ok(module) => return Ok(module),
+                Err(error) if fails_every_image(&error) => return Err(error),
+                Err(error) => refusals.push(error.during(&image.code.target)),
+            }
+        }
+        let error = match refusals.is_empty() {
+            true => Error::new(
+                ErrorKind::NoImage,
+                format_args!(
+                    "no image in this PTX suits a GPU of capability {capability}, driver {driver}"
+                ),
+            ),
+            false => Error::all_refused("PTX", refusals),
+        };
+        Err(misfits.into_iter().fold(error, Error::note))
+    }
+}
+
+fn fails_every_image(error: &Error) -> bool {
+    error.kind() == ErrorKind::OutOfMemory || error.is_context_lost()
+}
+
+/// The images that suit a GPU and a driver, and a line on each of the others. The mock runs no machine code, so
+/// it gets PTX first, with line information if there is such.
+fn best_first<'a>(
+    images: &'a [Carried],
+    gpu: Version,
+    driver: Version,
+    is_mock: bool,
+) -> (Vec<&'a Carried<'a>>, Vec<String>) {
+    let (mut fitting, mut misfits) = (Vec::new(), Vec::new());
+    for image in images.iter().filter(|image| is_mock || image.role != Role::Lines) {
+        let Linked { target, toolkit, ptx } = &image.code;
+        match cuew::__kernels::rank((target, *toolkit, *ptx), gpu, driver) {
+            Ok(rank) => {
+                fitting.push(((is_mock && ptx.is_some(), rank, image.role == Role::Lines), image))
+            }
+            Err(misfit) => misfits.push(format!("  {target}: {misfit}")),
+        }
+    }
+    fitting.sort_by(|(a, _), (b, _)| b.cmp(a));
+    (fitting.into_iter().map(|(_, image)| image).collect(), misfits)
 }
 
 impl Module {
@@ -327,5 +390,41 @@ impl Module {
         }
         names.sort();
         Ok(names)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cuew_image::Carrier;
+
+    use super::*;
+
+    #[test]
+    fn of_carried_images_the_nearest_cubin_comes_first_and_the_text_last() {
+        let code = |target: &str| Linked {
+            target: target.parse().unwrap(),
+            toolkit: Version::new(13, 0),
+            ptx: target.starts_with("compute").then_some(Version::new(9, 2)),
+        };
+        let mut carrier = Carrier::default();
+        for target in ["sm_80", "sm_89", "sm_90a", "compute_90"] {
+            carrier.add_image(&code(target), b"");
+        }
+        carrier.add_lines(&code("compute_89"), b"");
+        let text = carrier.finish(&code("compute_80"), "");
+        let images = cuew_image::carried(text.as_bytes()).unwrap();
+        for (gpu, driver, order) in [
+            ("8.9", "13.2", "sm_89 sm_80 compute_80 "),
+            ("9.0", "13.2", "sm_90a compute_90 compute_80 "),
+            ("9.0", "13.0", "sm_90a "),
+            ("12.0", "13.2", "compute_90 compute_80 "),
+            ("7.5", "13.2", ""),
+            ("9.0", "12.9", ""),
+        ] {
+            let (fitting, _) =
+                best_first(&images, gpu.parse().unwrap(), driver.parse().unwrap(), false);
+            let targets = fitting.iter().map(|image| format!("{} ", image.code.target));
+            assert_eq!(targets.collect::<String>(), order, "{gpu}, {driver}");
+        }
     }
 }

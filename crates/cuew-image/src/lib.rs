@@ -13,6 +13,7 @@ mod binary;
 
 #[cfg(feature = "binaries")]
 pub use binary::{
-    Counts, Linked, Unreadable, linked, parameter_counts, parameter_sizes, ptx_texts, spellings,
+    Carried, Carrier, Counts, Linked, Role, Unreadable, carried, linked, parameter_counts,
+    parameter_sizes, ptx_texts, spellings,
 };
 pub use kernel::{Kernel, Shape};

@@ -21,16 +21,22 @@ builds!(
     nested_linked "nested_linked", nested_linked_lto "nested_linked_lto"
 );
 
+include!(env!("CONSTANTS"));
+
 /// What the kernel `report` writes, which goes by `__CUDA_ARCH__`.
 fn report(kernel: &Kernel) -> Result<(Module, ImageKind, u32)> {
-    let device = Device::open(0)?;
-    let (module, stream) = (device.load(kernel)?, device.stream()?);
+    let module = Device::open(0)?.load(kernel)?;
+    let (image, arch) = (module.image().unwrap(), report_of(&module)?);
+    println!("{}: {image:?}", kernel.name());
+    Ok((module, image.kind(), arch))
+}
+
+fn report_of(module: &Module) -> Result<u32> {
+    let stream = module.device().stream()?;
     let mut out = stream.upload(&[0_u32])?;
     // SAFETY: the kernel writes one `int`.
     unsafe { stream.launch(&module.function("report")?, Grid::linear(1), (&mut out,)) }?;
-    let image = module.image().unwrap();
-    println!("{}: {image:?}", kernel.name());
-    Ok((module, image.kind(), out.to_vec()?[0]))
+    Ok(out.to_vec()?[0])
 }
 
 fn capability() -> Version {
@@ -54,6 +60,18 @@ fn a_later_gpu_runs_ptx_compressed_or_as_text() -> Result<()> {
         let (_, kind, arch) = report(kernel)?;
         assert_eq!((kind, arch), (ImageKind::Ptx, 750));
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_constant_gives_its_cubin_to_cuew_and_its_ptx_to_the_driver() -> Result<()> {
+    let device = Device::open(0)?;
+    // SAFETY: nvcc wrote it.
+    let arch = |text: &str| report_of(&unsafe { device.load_bytes(text.as_bytes()) }?);
+    assert_eq!(arch(ARCH)? / 100, capability().major());
+    // After a blank line, cuew no longer knows the comment.
+    assert_eq!(arch(&format!("\n{ARCH}"))?, 750);
     Ok(())
 }
 

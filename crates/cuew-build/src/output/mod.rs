@@ -1,5 +1,6 @@
 //! What a build leaves: the images, the manifest, the statics, the launchers, and a summary for the script.
 
+mod constants;
 mod launchers;
 mod library;
 mod manifest;

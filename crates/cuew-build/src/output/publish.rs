@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use cuew_toolchain::{Arch, ImageKind};
 
-use super::{launchers, library, manifest, statics};
+use super::{constants, launchers, library, manifest, statics};
 use crate::arches::is_ptx;
 use crate::cargo::Cargo;
 use crate::error::{Error, Result, refuse};
@@ -61,8 +61,22 @@ pub(crate) fn publish(
 
     let Product { kernels, arches, toolkit, not_built, .. } = product;
     let library = library.transpose()?;
-    let summary =
-        Summary { kernels, arches, toolkit, library, manifest, not_built, compiled, cached };
+    let constants = settings.ptx_constants.then(|| paths.output.join("constants.rs"));
+    let summary = Summary {
+        kernels,
+        arches,
+        toolkit,
+        library,
+        constants,
+        manifest,
+        not_built,
+        compiled,
+        cached,
+    };
+    if let Some(file) = &summary.constants {
+        let text = constants::write_texts(name, &summary, file)?;
+        replace(file, |new| fs::write(new, text))?;
+    }
     replace(&statics, |new| fs::write(new, statics::text(name, &summary)))?;
     replace(&summary.manifest, |new| {
         fs::write(new, manifest::text(project, &summary, signatures))

@@ -35,9 +35,8 @@ pub fn all() -> [&'static __cuew::Kernel; {count}] {{
 }
 
 fn item(build: &str, kernel: &BuiltKernel, summary: &Summary) -> String {
-    let BuiltKernel { name, static_name, sources, images, annotated } = kernel;
-    let files: Vec<_> = sources.iter().map(|path| file_name(path).replace('`', "")).collect();
-    let doc = format!("The kernels of `{}`.", files.join("`, `"));
+    let BuiltKernel { name, static_name, images, annotated, .. } = kernel;
+    let doc = doc(kernel);
     let value = match &summary.not_built {
         Some(why) => {
             let record = record(format_args!("unbuilt {build}"), kernel);
@@ -69,10 +68,7 @@ fn element(build: &str, image: &BuiltImage, kernel: &BuiltKernel, summary: &Summ
     let toolkit = summary.toolkit.unwrap_or(Version::new(0, 0));
     let BuiltImage { kind, compressed, .. } = image;
     let (arches, ptx) = (arches::list(&image.arches, " "), image.ptx_version.map(numbers));
-    let targets = arches.replace(' ', ",");
-    let ptx_version = image.ptx_version.map(|it| it.to_string()).unwrap_or_default();
-    let record =
-        record(format_args!("image {build} {kind:?} {toolkit} {ptx_version} {targets}"), kernel);
+    let record = image_record(build, image, kernel, summary);
     let (file, record, toolkit) =
         (file_name(&image.file), record.as_bytes().escape_ascii(), numbers(toolkit));
     let bytes = format!("&(__cuew::Aligned(*::core::include_bytes!({file:?})), *b\"{record}\").0");
@@ -80,6 +76,23 @@ fn element(build: &str, image: &BuiltImage, kernel: &BuiltKernel, summary: &Summ
         "    __cuew::image(__cuew::ImageKind::{kind:?}, {arches:?}, {toolkit:?}, {ptx:?}, \
          {compressed}, const {{ {bytes} }}),\n"
     )
+}
+
+pub(super) fn doc(kernel: &BuiltKernel) -> String {
+    let files = kernel.sources.iter().map(|path| file_name(path).replace('`', ""));
+    format!("The kernels of `{}`.", Vec::from_iter(files).join("`, `"))
+}
+
+pub(super) fn image_record(
+    build: &str,
+    image: &BuiltImage,
+    kernel: &BuiltKernel,
+    summary: &Summary,
+) -> String {
+    let (kind, toolkit) = (image.kind, summary.toolkit.unwrap_or(Version::new(0, 0)));
+    let targets = arches::list(&image.arches, ",");
+    let ptx_version = image.ptx_version.map(|it| it.to_string()).unwrap_or_default();
+    record(format_args!("image {build} {kind:?} {toolkit} {ptx_version} {targets}"), kernel)
 }
 
 fn record(fields: fmt::Arguments, kernel: &BuiltKernel) -> String {

@@ -21,6 +21,7 @@ static JOBSERVER: LazyLock<Option<Client>> = LazyLock::new(|| {
 /// Starts the items in order, and none after a failure. Of several errors, the earliest item's wins.
 pub(crate) fn try_map<T: Send, U: Send>(
     items: Vec<T>,
+    max_jobs: Option<usize>,
     work: impl Fn(T) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {
     let count = items.len();
@@ -41,7 +42,8 @@ pub(crate) fn try_map<T: Send, U: Send>(
     let helper = JOBSERVER
         .clone()
         .and_then(|client| client.into_helper_thread(move |token| drop(sender.send(token))).ok());
-    helper.iter().for_each(|helper| (1..count).for_each(|_| helper.request_token()));
+    let threads = count.min(max_jobs.unwrap_or(count));
+    helper.iter().for_each(|helper| (1..threads).for_each(|_| helper.request_token()));
     thread::scope(|scope| {
         // A thread that cannot start leaves its share to this one.
         let _ = thread::Builder::new().spawn_scoped(scope, move || {

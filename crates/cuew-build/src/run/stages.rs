@@ -30,6 +30,7 @@ struct Runner<'a> {
     cache: &'a Store,
     results: Results<'a>,
     cargo: &'a Cargo,
+    max_jobs: Option<usize>,
     /// A source's targets mostly share theirs.
     ingredients: Mutex<HashSet<Ingredients>>,
     /// What each job printed, if that is too much for cargo's warnings.
@@ -46,7 +47,8 @@ pub(crate) fn run(
     let cache = &choose_cache(identity, project, cargo);
     let results = Results::new(cache, &project.paths, identity, cargo)?;
     let logs = project.flags.are_verbose().then(Mutex::default);
-    let runner = Runner { cache, results, cargo, ingredients: Mutex::default(), logs };
+    let max_jobs = project.settings.max_jobs;
+    let runner = Runner { cache, results, cargo, max_jobs, ingredients: Mutex::default(), logs };
     let mut tally = Tally::default();
     let outcome = stages.iter().try_for_each(|jobs| runner.run_stage(jobs, &mut tally));
     if let Err(error) = cache.trim() {
@@ -74,7 +76,9 @@ impl Runner<'_> {
             self.restore_or_execute(job)
                 .map_err(|it| it.making(&job.subject, job.target.as_deref()))
         };
-        for (was_cached, job) in parallel::try_map(jobs.clone(), work)?.into_iter().zip(jobs) {
+        for (was_cached, job) in
+            parallel::try_map(jobs.clone(), self.max_jobs, work)?.into_iter().zip(jobs)
+        {
             match was_cached {
                 true => tally.cached += 1,
                 false => tally.compiled.push(Compilation {

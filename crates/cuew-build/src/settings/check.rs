@@ -21,6 +21,15 @@ pub(crate) fn check(settings: &Settings, name: &str) -> Result<()> {
              `Output::{output:?}` makes none"
         );
     }
+    if settings.ptx_constants
+        && !matches!((kind, output), (Kind::Cuda, Output::Images | Output::Ptx))
+    {
+        refuse!(
+            InvalidInput,
+            "`ptx_constants` needs the PTX of each file, and a {kind:?} build of \
+             `Output::{output:?}` makes none"
+        );
+    }
     // The driver loads one of a fatbin's targets, so a file that some lack would be lost.
     if let (Output::Linked, [(file, _), ..]) = (output, &settings.file_arches[..]) {
         refuse!(

@@ -19,6 +19,8 @@ pub(crate) struct Settings {
     pub std: Option<String>,
     pub opt_level: Option<u32>,
     pub debug: bool,
+    /// `None` leaves it to cargo's profile.
+    pub host_debug: Option<bool>,
     pub arches: String,
     pub file_arches: Vec<(PathBuf, String)>,
     /// Empty for no PTX.
@@ -32,7 +34,9 @@ pub(crate) struct Settings {
     pub type_names: Vec<(String, String)>,
     pub compress: Option<bool>,
     pub cache: Option<bool>,
+    pub max_jobs: Option<usize>,
     pub launchers: bool,
+    pub ptx_constants: bool,
     pub optional: bool,
     pub silent: bool,
 }

@@ -68,8 +68,8 @@ pub(super) fn configured(project: &Project) -> cc::Build {
     if let Some(level) = project.settings.opt_level {
         cc.opt_level(level);
     }
-    if project.settings.debug {
-        cc.debug(true);
+    if let Some(debug) = project.settings.host_debug {
+        cc.debug(debug);
     }
     cc
 }

@@ -6,7 +6,7 @@ use cuew_toolchain::{Arch, Version};
 use super::bytes::number;
 use super::fatbin::{self, CUBIN, PTX, Part};
 
-/// One cubin or PTX of a linked fatbin.
+/// One cubin or PTX of a linked fatbin, or of a [carrier](super::Carrier).
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Linked {
     /// What it was compiled for.

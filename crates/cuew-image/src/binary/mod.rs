@@ -6,9 +6,12 @@ mod cubin;
 mod fatbin;
 mod linked;
 
+mod carrier;
+
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
+pub use carrier::{Carried, Carrier, Role, carried};
 use cuew_toolchain::__symbols::{VARYING, stable};
 pub use fatbin::Unreadable;
 use fatbin::{CUBIN, PTX, Part};

@@ -6,7 +6,8 @@ use cuew::__kernels::{Aligned, annotated, image, kernel, not_built};
 use cuew::*;
 use cuew_gpu::bytemuck::Pod;
 use cuew_gpu::{Buffer, Device, ErrorKind, Grid, Module, Result, Stream};
-use cuew_mock::{Check, Launch, Machine, Ptr};
+use cuew_image::{Carrier, Linked};
+use cuew_mock::{Check, Gpu, Launch, Machine, Ptr};
 
 use crate::rig::assert_says;
 
@@ -251,4 +252,30 @@ fn a_fault_that_no_call_has_told_of_fails_the_test() {
     };
     let verdict = panic::catch_unwind(test).map_err(|it| *it.downcast::<String>().unwrap());
     assert_says(verdict, "has not looked at…kernels/demo.cu:11");
+}
+
+#[test]
+fn of_ptx_that_carries_images_the_mock_runs_the_one_with_lines() -> Result<()> {
+    let code = |target: &str| Linked {
+        target: target.parse().unwrap(),
+        toolkit: Version::new(12, 0),
+        ptx: target.starts_with("compute").then_some(Version::new(8, 0)),
+    };
+    let empty = ".version 8.0\n.target sm_80\n";
+    let mut carrier = Carrier::default();
+    carrier.add_image(&code("sm_90"), b"no machine code");
+    carrier.add_image(&code("compute_90"), empty.as_bytes());
+    carrier.add_lines(&code("compute_90"), PTX.as_bytes());
+    let text = carrier.finish(&code("compute_80"), empty);
+    let gpus = [Gpu::default(), Gpu::default().capability(Version::new(7, 5))];
+    let _machine = Machine::default().gpus(gpus).install().unwrap();
+    // SAFETY: the mock reads no machine code.
+    let load = |device: &Device| unsafe { device.load_bytes(text.as_bytes()) };
+
+    let stream = Device::open(0)?.stream()?;
+    let mut x = partly(&stream, 4)?;
+    launch(&load(stream.device())?, "accumulate", 4, &mut x, &partly(&stream, 4)?)?;
+    assert_eq!(x.to_vec()?, [2.0; 4]);
+    assert_says(load(&Device::open(1)?), "capability 7.5…compute_80: needs a later GPU");
+    Ok(())
 }

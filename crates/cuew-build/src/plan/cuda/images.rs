@@ -19,7 +19,8 @@ const BEYOND_PTX: [&str; 7] =
 
 pub(super) fn plan(commands: &Commands, targets: &Targets) -> Result<Plan> {
     let (mut plan, mut jobs, mut outlines) = (Plan::default(), Vec::new(), Vec::new());
-    for (source, wanted) in commands.project.sources.iter().zip(&targets.of_sources) {
+    let of_sources = Vec::from_iter(targets.of_sources.iter().map(|it| with_text(commands, it)));
+    for (source, wanted) in commands.project.sources.iter().zip(&of_sources) {
         let brings = |cubin: &Arch, arch| cubin != arch && cubin.to_ptx().as_ref() == Some(arch);
         let is_free = |arch| commands.can_keep() && wanted.iter().any(|cubin| brings(cubin, arch));
         let (mut images, mut own_outlines) = (Vec::new(), Vec::new());
@@ -43,7 +44,7 @@ pub(super) fn plan(commands: &Commands, targets: &Targets) -> Result<Plan> {
     plan.stages.push(jobs);
     describing::add(commands, &mut plan, outlines);
 
-    let has_text = !is_packed(commands) && targets.of_sources.iter().flatten().any(is_ptx);
+    let has_text = !is_packed(commands) && of_sources.iter().flatten().any(is_ptx);
     let mut lost = commands.ptxas_options();
     lost.retain(|option| has_text && BEYOND_PTX.iter().any(|start| option.starts_with(start)));
     if !lost.is_empty() {
@@ -53,6 +54,13 @@ pub(super) fn plan(commands: &Commands, targets: &Targets) -> Result<Plan> {
         ));
     }
     Ok(plan)
+}
+
+/// A constant is PTX, even where the targets have no fallback.
+fn with_text(commands: &Commands, wanted: &[Arch]) -> Vec<Arch> {
+    let lacks_text = commands.project.settings.ptx_constants && !wanted.iter().any(is_ptx);
+    let lowest = wanted.iter().min().and_then(Arch::to_ptx).filter(|_| lacks_text);
+    wanted.iter().cloned().chain(lowest).collect()
 }
 
 fn is_linked(commands: &Commands) -> bool {
