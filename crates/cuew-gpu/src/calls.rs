@@ -1,7 +1,7 @@
-//! What the safe layers over libraries share: their errors. Like them, it uses only what is public.
+//! What the safe layers over libraries share: their errors and scratch memory. Like them, it uses only what is public.
 
 pub(crate) use crate::macros::refuse;
-use crate::{Error, ErrorKind, Result, Stream};
+use crate::{Buffer, Error, ErrorKind, Result, Stream};
 
 /// What a library's functions return.
 pub(crate) trait Status: Copy + PartialEq {
@@ -42,6 +42,17 @@ pub(crate) fn expect_device(stream: &Stream, home: &Stream, name: &str) -> Resul
         refuse!(WrongOwner, "{name} belongs to another device or context: use copy_across");
     }
     Ok(())
+}
+
+/// A buffer for one call, or `None` for no bytes, which is quicker than an empty buffer.
+///
+/// # Safety
+/// Each byte must be written before it is read.
+#[inline]
+#[track_caller]
+pub(crate) unsafe fn scratch(stream: &Stream, bytes: usize) -> Result<Option<Buffer<u8>>> {
+    // SAFETY: the caller vouches for it.
+    if bytes == 0 { Ok(None) } else { unsafe { stream.alloc_uninit(bytes) }.map(Some) }
 }
 
 pub(crate) use status;

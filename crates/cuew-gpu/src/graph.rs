@@ -7,6 +7,7 @@ use cuew::CUgraphExec;
 
 use crate::device::Device;
 use crate::error::{Error, Placed, Result, refuse};
+use crate::order::Hold;
 use crate::raw::graph::{Executable, RawGraph, Structure};
 use crate::stream::Stream;
 use crate::sync::lock;
@@ -33,6 +34,7 @@ pub struct Graph {
 pub struct Recording {
     /// `None` once it has ended.
     capture: Option<Arc<Capture>>,
+    _hold: Hold,
     stream: Stream,
     this_thread: PhantomData<*const ()>,
 }
@@ -103,12 +105,13 @@ impl Stream {
     /// ```
     #[track_caller]
     pub fn begin_capture(&self) -> Result<Recording> {
+        let _hold = self.device().stores.heap.interlock.for_capture().here()?;
         let turn = take_turn_to_capture(&self.0.timeline, "capture a stream").here()?;
         if self.0.timeline.is_captured() {
             refuse!(Capturing, "the stream is being captured already");
         }
         let capture = Some(Capture::begin(&turn).here()?);
-        Ok(Recording { capture, stream: self.clone(), this_thread: PhantomData })
+        Ok(Recording { capture, _hold, stream: self.clone(), this_thread: PhantomData })
     }
 
     /// Whether it is being captured: by any thread, or by other code.

@@ -82,6 +82,7 @@ mod launchers;
 
 // These use only what is public.
 #[cfg(feature = "layers")]
+#[allow(dead_code, reason = "each layer needs its own part of it")]
 mod calls;
 
 #[cfg(feature = "fft")]

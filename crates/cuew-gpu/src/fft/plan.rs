@@ -33,6 +33,7 @@ pub struct Plan<T> {
 
 impl<T: Sample> Plan<T> {
     /// For one signal with 1 to 3 sides, of any sizes. Those with no prime factor above 7 are the fastest.
+    /// cuFFT may synchronize the GPU to make a plan, so that is [refused during a capture](Stream::outside_captures).
     ///
     /// With no cuFFT the error is [`Unavailable`](crate::ErrorKind::Unavailable), and says what to install.
     #[track_caller]
@@ -45,10 +46,10 @@ impl<T: Sample> Plan<T> {
     pub fn batched(stream: &Stream, count: usize, sides: impl AsRef<[usize]>) -> Result<Self> {
         let shape = Shape::new(sides.as_ref(), count, T::REAL_INVERSE.is_some())?;
         cuew_cufft::init()?;
-        let mut transforms = Vec::new();
-        for kind in [T::FORWARD].into_iter().chain(T::REAL_INVERSE).filter(|_| count > 0) {
-            transforms.push(Transform::new(stream, &shape, kind)?);
-        }
+        let kinds = [T::FORWARD].into_iter().chain(T::REAL_INVERSE).filter(|_| count > 0);
+        let transforms = stream.outside_captures("plan a transform", || {
+            kinds.map(|kind| Transform::new(stream, &shape, kind)).collect()
+        })?;
         Ok(Self { shape, transforms, stream: stream.clone(), sample: PhantomData })
     }
 

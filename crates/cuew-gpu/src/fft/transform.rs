@@ -1,7 +1,7 @@
 //! One plan of cuFFT's, and queueing it on memory of any alignment.
 //!
-//! The plan has no work area of its own. Each run takes one from its stream's pool, so idle plans hold little
-//! memory and a graph has a work area to itself.
+//! The plan keeps only a small work area. For a larger one, each run takes memory from its stream's pool, so
+//! idle plans hold little.
 
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -10,12 +10,15 @@ use cuew::{CUdeviceptr, cuMemcpyDtoDAsync};
 use cuew_cufft::*;
 
 use super::shape::Shape;
-use crate::calls::{check, status};
+use crate::calls::{check, scratch, status};
 use crate::layer::{Resource, Use};
-use crate::{ErrorKind, Result, Stream};
+use crate::{Buffer, ErrorKind, Result, Stream};
 
 /// That of an allocation, which each part of a run's scratch buffer has too.
 const SCRATCH_ALIGNMENT: usize = 256;
+
+/// The largest work area that a plan keeps. A transform that needs more takes so long that an allocation is free.
+const MOST_KEPT: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Direction {
@@ -36,6 +39,7 @@ pub(super) struct Operand<'a> {
 pub(super) struct Transform {
     handle: Resource<Handle>,
     kind: cufftType,
+    kept_work_area: Option<Buffer<u8>>,
     /// The address that cuFFT was last given for its work area.
     work_area: AtomicU64,
 }
@@ -83,7 +87,10 @@ impl Transform {
         let handle = handle.map_err(|error| error.during(format_args!("planning {shape}")))?;
         // SAFETY: nobody else has the plan, and it runs only while the stream is valid.
         stream.lend(|raw| check("cufftSetStream", unsafe { cufftSetStream(handle.raw, raw) }))?;
-        Ok(Self { handle, kind, work_area: 0.into() })
+        let kept = if handle.work_bytes <= MOST_KEPT { handle.work_bytes } else { 0 };
+        // SAFETY: cuFFT writes its work area before it reads that.
+        let kept_work_area = unsafe { scratch(stream, kept) }?;
+        Ok(Self { handle, kind, kept_work_area, work_area: 0.into() })
     }
 
     /// # Safety
@@ -98,26 +105,29 @@ impl Transform {
         input: Operand<'_>,
         output: Operand<'_>,
     ) -> Result<()> {
-        let mut end = self.handle.work_bytes;
+        let kept = self.kept_work_area.as_ref().map(Use::read);
+        let mut end = if kept.is_some() { 0 } else { self.handle.work_bytes };
         let [input_copy, output_copy] = [input, output].map(|operand| {
             let start = operand.is_copied.then(|| end.next_multiple_of(SCRATCH_ALIGNMENT))?;
             end = start.saturating_add(operand.bytes);
             Some(start as u64)
         });
         // SAFETY: cuFFT writes its work area before it reads that, and the copies are written below.
-        let mut scratch = unsafe { stream.alloc_uninit::<u8>(end) }?;
-        let scratch = Use::write(&mut scratch);
+        let mut scratch = unsafe { scratch(stream, end) }?;
+        let scratch = scratch.as_mut().map_or(Use::NONE, Use::write);
+        let work = kept.unwrap_or(scratch);
         let (start, from, to) =
             (scratch.address(), input.memory.address(), output.memory.address());
         let [input_copy, output_copy] = [input_copy, output_copy].map(|it| Some(start + it?));
 
-        let uses = [input.memory, output.memory, scratch, Use::resource(&self.handle)];
+        let uses = [input.memory, output.memory, scratch, work, Use::resource(&self.handle)];
         // SAFETY: all memory is among the uses, and the scratch buffer has room for each part. No other thread
         // uses the plan, since it has one stream and `submit` lends that to one thread at a time.
+        // Even a read of a buffer runs alone, so no replay uses the kept work area meanwhile.
         stream.submit(&uses, |raw| unsafe {
-            if self.handle.work_bytes > 0 && self.work_area.load(Relaxed) != start {
-                check("cufftSetWorkArea", cufftSetWorkArea(self.handle.raw, start as _))?;
-                self.work_area.store(start, Relaxed);
+            if self.handle.work_bytes > 0 && self.work_area.load(Relaxed) != work.address() {
+                check("cufftSetWorkArea", cufftSetWorkArea(self.handle.raw, work.address() as _))?;
+                self.work_area.store(work.address(), Relaxed);
             }
             if let Some(copy) = input_copy {
                 cuMemcpyDtoDAsync(copy, from, input.bytes, raw).result()?;

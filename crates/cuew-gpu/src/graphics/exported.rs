@@ -1,77 +1,47 @@
 //! The system's handle by which Vulkan exports memory or a semaphore, and how the driver is told of it.
 
-use cuew::*;
-
-#[cfg(unix)]
-use unix as system;
-#[cfg(windows)]
-use windows as system;
-
-pub(super) use system::{
-    BINARY, MEMORY, TIMELINE, after_import, describe_memory, describe_semaphore,
-};
+pub(super) use system::{BINARY, MEMORY, TIMELINE};
 
 /// What Vulkan exports: the descriptor from `vkGetMemoryFdKHR` or `vkGetSemaphoreFdKHR` for an `OPAQUE_FD`, or
 /// on Windows the handle from their `Win32Handle` forms for an `OPAQUE_WIN32`.
 pub type Exported = system::Owned;
 
+/// Puts the handle into the union of a description, for an import that must follow in the same block.
+macro_rules! hand_over {
+    ($handle:ident, $union:expr) => {
+        // The driver takes a descriptor over. It closes it even after most failures, so we must not.
+        #[cfg(unix)]
+        {
+            $union.fd = std::os::fd::IntoRawFd::into_raw_fd($handle);
+        }
+        // The driver makes a reference of its own, and the handle is closed when its block ends.
+        #[cfg(windows)]
+        {
+            $union.win32.handle = std::os::windows::io::AsRawHandle::as_raw_handle(&$handle);
+        }
+    };
+}
+
+pub(super) use hand_over;
+
 #[cfg(unix)]
-mod unix {
-    use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd};
+mod system {
+    pub use std::os::fd::OwnedFd as Owned;
 
-    use super::*;
-
-    pub type Owned = OwnedFd;
-
-    pub const MEMORY: CUexternalMemoryHandleType = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
-    pub const BINARY: CUexternalSemaphoreHandleType = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD;
-    pub const TIMELINE: CUexternalSemaphoreHandleType =
-        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD;
-
-    pub fn describe_memory(handle: &Owned, description: &mut CUDA_EXTERNAL_MEMORY_HANDLE_DESC) {
-        description.handle.fd = handle.as_raw_fd();
-    }
-
-    pub fn describe_semaphore(
-        handle: &Owned,
-        description: &mut CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
-    ) {
-        description.handle.fd = handle.as_raw_fd();
-    }
-
-    /// An import that succeeds takes the descriptor over.
-    pub fn after_import(handle: Owned) {
-        let _ = handle.into_raw_fd();
-    }
+    pub use cuew::{
+        CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD as MEMORY,
+        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD as BINARY,
+        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD as TIMELINE,
+    };
 }
 
 #[cfg(windows)]
-mod windows {
-    use std::os::windows::io::{AsRawHandle, OwnedHandle};
+mod system {
+    pub use std::os::windows::io::OwnedHandle as Owned;
 
-    use super::*;
-
-    pub type Owned = OwnedHandle;
-
-    pub const MEMORY: CUexternalMemoryHandleType = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32;
-    pub const BINARY: CUexternalSemaphoreHandleType =
-        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_WIN32;
-    pub const TIMELINE: CUexternalSemaphoreHandleType =
-        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_WIN32;
-
-    pub fn describe_memory(handle: &Owned, description: &mut CUDA_EXTERNAL_MEMORY_HANDLE_DESC) {
-        description.handle.win32.handle = handle.as_raw_handle();
-    }
-
-    pub fn describe_semaphore(
-        handle: &Owned,
-        description: &mut CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
-    ) {
-        description.handle.win32.handle = handle.as_raw_handle();
-    }
-
-    /// The driver has made a reference of its own, so the handle is ours to close.
-    pub fn after_import(handle: Owned) {
-        drop(handle);
-    }
+    pub use cuew::{
+        CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32 as MEMORY,
+        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_WIN32 as BINARY,
+        CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_WIN32 as TIMELINE,
+    };
 }

@@ -102,15 +102,14 @@ impl ExternalMemory {
         let mut whole = CUDA_EXTERNAL_MEMORY_HANDLE_DESC::default();
         (whole.type_, whole.size) = (exported::MEMORY, bytes as u64);
         whole.flags = if is_dedicated { CUDA_EXTERNAL_MEMORY_DEDICATED } else { 0 };
-        exported::describe_memory(&handle, &mut whole);
         let mut part = CUDA_EXTERNAL_MEMORY_BUFFER_DESC::default();
         part.size = whole.size;
 
         let (mut memory, mut address) = (null_mut(), 0);
         // SAFETY: each place outlives its call, and the handle is open. The driver checks it and the size.
         let mapping = stream.device().lend(|| unsafe {
+            exported::hand_over!(handle, whole.handle);
             call!(cuImportExternalMemory(&mut memory, &whole))?;
-            exported::after_import(handle);
             let mapped = call!(cuExternalMemoryGetMappedBuffer(&mut address, memory, &part));
             let mapping = Mapping::Imported(memory, address);
             mapped.map(|()| mapping)

@@ -55,10 +55,11 @@ impl Semaphore {
         let (mut raw, mut description) =
             (null_mut(), CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC::default());
         description.type_ = kind;
-        exported::describe_semaphore(&handle, &mut description);
-        // SAFETY: both outlive the call, and the handle is open. The driver checks what it is.
-        device.lend(|| unsafe { call!(cuImportExternalSemaphore(&mut raw, &description)) })?;
-        exported::after_import(handle);
+        device.lend(|| {
+            exported::hand_over!(handle, description.handle);
+            // SAFETY: both outlive the call, and the handle is open. The driver checks what it is.
+            unsafe { call!(cuImportExternalSemaphore(&mut raw, &description)) }
+        })?;
         Ok(Self(device.own(Handle(raw))))
     }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::{Arc, Mutex};
 
-use crate::order::{Point, Progress};
+use crate::order::{Interlock, Point, Progress};
 use crate::raw::context::Context;
 use crate::raw::memory::Memory;
 use crate::sync::lock;
@@ -27,6 +27,7 @@ impl Item {
 
 pub(super) struct Garbage {
     context: Arc<Context>,
+    interlock: Arc<Interlock>,
     lists: Mutex<Lists>,
 }
 
@@ -40,8 +41,8 @@ struct Lists {
 }
 
 impl Garbage {
-    pub fn new(context: &Arc<Context>) -> Self {
-        Self { context: context.clone(), lists: Mutex::default() }
+    pub fn new(context: &Arc<Context>, interlock: &Arc<Interlock>) -> Self {
+        Self { context: context.clone(), interlock: interlock.clone(), lists: Mutex::default() }
     }
 
     pub fn add(&self, mut item: Item) {
@@ -95,7 +96,11 @@ impl Garbage {
     pub fn stall(&self) {
         let items = mem::take(&mut lock(&self.lists).stalling);
         for item in items {
-            if item.points.iter().all(Point::finish) {
+            // A library may synchronize the context to destroy its object, so that waits until nothing is captured.
+            let is_object = matches!(item.memory, Memory::Object(_));
+            let has_ended = item.points.iter().all(Point::finish);
+            let hold = is_object.then(|| self.interlock.try_for_call()).flatten();
+            if has_ended && (hold.is_some() || !is_object) {
                 // SAFETY: it is this context's, and its work has ended.
                 unsafe { item.memory.free(&self.context) };
             } else {

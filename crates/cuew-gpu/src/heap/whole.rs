@@ -10,7 +10,7 @@ use super::garbage::{Garbage, Item};
 use super::janitor::{Janitor, SWEEPS_PER_SECOND};
 use super::pools::Pools;
 use crate::error::{ErrorKind, Result, refuse};
-use crate::order::{Point, Progress, Timeline};
+use crate::order::{Interlock, Point, Progress, Timeline};
 use crate::raw::context::Context;
 use crate::raw::memory::Memory;
 use crate::sync::{lock, try_lock};
@@ -37,6 +37,7 @@ pub(super) trait Tenant: Send + Sync {
 pub(crate) struct Heap {
     pub context: Arc<Context>,
     pub pools: Pools,
+    pub interlock: Arc<Interlock>,
     /// Whether streams keep freed blocks.
     pub(super) reuses: bool,
     /// The most that the pools may hold while part of it is idle.
@@ -84,14 +85,15 @@ impl Heap {
     pub fn new(context: &Arc<Context>) -> Arc<Self> {
         let account = Account { charged: 0, promised: 0, peak: 0, limit: usize::MAX, keeps: None };
         Arc::new_cyclic(|this: &Weak<Self>| {
-            let this = this.clone();
+            let (this, interlock) = (this.clone(), Arc::default());
             Self {
                 context: context.clone(),
                 pools: Pools::new(context),
                 reuses: reuses_blocks(),
                 ceiling: usize::MAX.into(),
                 janitor: Janitor::new(move || this.upgrade().is_some_and(|heap| heap.sweep())),
-                garbage: Garbage::new(context),
+                garbage: Garbage::new(context, &interlock),
+                interlock,
                 account: account.into(),
                 tenants: Mutex::default(),
                 cleaning: Mutex::default(),

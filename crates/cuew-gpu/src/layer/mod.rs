@@ -29,7 +29,7 @@ use bytemuck::Pod;
 use cuew::CUstream;
 
 use crate::device::Device;
-use crate::error::{Placed, Result};
+use crate::error::{Placed, Result, refuse};
 pub use crate::heap::Use;
 use crate::memory::view::{View, ViewMut};
 use crate::stream::Stream;
@@ -124,6 +124,27 @@ impl Stream {
         self.admit(Work::Unsafe, "lend it", [])?.turn.loans += 1;
         let _loan = Loan(self);
         self.raw().with_fault(calls(self.raw().handle))
+    }
+
+    /// Runs `calls` that synchronize the whole GPU, as cuFFT does to make a plan. Such a call would invalidate
+    /// every capture on the device. So this waits up to ten seconds for other threads' captures to end, and no
+    /// capture begins meanwhile. `action` completes "cannot" in an error.
+    ///
+    /// It is refused while this thread captures any stream of the device, or other code captures this stream.
+    #[track_caller]
+    pub fn outside_captures<T>(
+        &self,
+        action: &str,
+        calls: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let _hold = self.device().stores.heap.interlock.for_call(action).here()?;
+        if self.is_capturing()? {
+            refuse!(
+                Capturing,
+                "cannot {action} while other code captures the stream: do it before"
+            );
+        }
+        calls().here()
     }
 }
 

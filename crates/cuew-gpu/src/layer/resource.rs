@@ -22,7 +22,8 @@ use crate::work::Work;
 ///
 /// Work names it among its [uses](Use::resource), as it does a buffer. The object is dropped only after that
 /// work has ended and the graphs that captured it are gone. Destroying such an object often synchronizes the
-/// device, so that happens later, on another thread, when no stream is busy or memory is short.
+/// device, so that happens later, on another thread, when no stream is busy or memory is short, and
+/// never during a capture.
 pub struct Resource<T> {
     /// It comes first, so that the block's reference to the object is the last one.
     object: Arc<T>,
@@ -128,9 +129,11 @@ impl<T> Resource<T> {
         self.withdraw(stream)?;
         stream.synchronize()?;
         drop(self.object);
-        // SAFETY: its work has ended, and neither a graph nor this value can queue more.
-        unsafe { self.block.take_memory().free(&self.device.context) };
-        Ok(())
+        stream.outside_captures("close a resource", || {
+            // SAFETY: its work has ended, and neither a graph nor this value can queue more.
+            unsafe { self.block.take_memory().free(&self.device.context) };
+            Ok(())
+        })
     }
 }
 

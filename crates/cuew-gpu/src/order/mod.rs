@@ -11,14 +11,17 @@
 //!    any other lock it takes none of these.
 //! 3. Dropping memory takes no turn, so it does not wait for another thread's work.
 //! 4. The host waits for a stream's kernels without its turn.
+//! 5. A thread waits for the [`Interlock`] only while it holds no lock.
 
 // From the bottom up.
+mod interlock;
 mod timeline;
 
 mod point;
 
 mod turn;
 
+pub(crate) use interlock::{Hold, Interlock};
 pub(crate) use point::{Point, Progress};
 pub(crate) use timeline::Timeline;
 pub(crate) use turn::Turn;

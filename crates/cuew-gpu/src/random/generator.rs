@@ -7,7 +7,7 @@ use cuew_curand::*;
 use super::float::Float;
 use super::float::sealed::Normal;
 use super::handle::Handle;
-use crate::calls::{check, expect_device, refuse};
+use crate::calls::{check, expect_device, refuse, scratch};
 use crate::layer::{Resource, Use};
 use crate::{Result, Stream, ViewMut};
 
@@ -23,22 +23,26 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// Starts the sequence of this seed.
+    /// Starts the sequence of this seed. cuRAND synchronizes the GPU for that, so it is
+    /// [refused during a capture](Stream::outside_captures).
     ///
     /// With no cuRAND the error is [`Unavailable`](crate::ErrorKind::Unavailable), and says what to install.
     #[track_caller]
     pub fn new(stream: &Stream, seed: u64) -> Result<Self> {
         cuew_curand::init()?;
-        let handle = stream.device().resource(|| Handle::new(seed))?;
-        // A stream of its own seeds it. If `stream` is being captured, each replay would otherwise start the
-        // sequence again.
-        // SAFETY: nobody else has the generator, and each stream is valid while it has work of that.
-        stream.device().stream()?.submit(&[Use::changed_resource(&handle)], |raw| unsafe {
-            handle.set_stream(raw)?;
-            check("curandGenerateSeeds", curandGenerateSeeds(handle.0))
+        let handle = stream.outside_captures("seed a generator", || {
+            let handle = stream.device().resource(|| Handle::new(seed))?;
+            // cuRAND waits for the GPU here, so a stream of its own spares other threads a wait for `stream`.
+            // SAFETY: nobody else has the generator, and each stream is valid while it has the generator's work.
+            unsafe {
+                stream.device().stream()?.submit(&[Use::changed_resource(&handle)], |raw| {
+                    handle.set_stream(raw)?;
+                    check("curandGenerateSeeds", curandGenerateSeeds(handle.0))
+                })?;
+                stream.lend(|raw| handle.set_stream(raw))?;
+            }
+            Ok(handle)
         })?;
-        // SAFETY: likewise.
-        stream.lend(|raw| unsafe { handle.set_stream(raw) })?;
         Ok(Self { handle, stream: stream.clone() })
     }
 
@@ -128,8 +132,8 @@ impl Generator {
         let in_place = if start.is_multiple_of(draw as u64) { bytes / draw } else { 0 };
         let rest = bytes - in_place * draw;
         // SAFETY: cuRAND writes it before the copy reads it.
-        let mut scratch = unsafe { self.stream.alloc_uninit::<u8>(rest.next_multiple_of(draw)) }?;
-        let scratch = Use::write(&mut scratch);
+        let mut scratch = unsafe { scratch(&self.stream, rest.next_multiple_of(draw)) }?;
+        let scratch = scratch.as_mut().map_or(Use::NONE, Use::write);
         self.stream.submit(&[output, scratch, Use::changed_resource(&self.handle)], |stream| {
             if in_place > 0 {
                 generate(raw, start, in_place)?;

@@ -12,7 +12,7 @@ use super::rig::{SOURCE, keep_busy, refused};
 crate::on_either_gpu!(
     random_shapes_give_the_sums_that_define_the_transform,
     a_transform_in_place_gives_the_same_at_any_alignment,
-    a_graph_needs_neither_its_plan_nor_a_plan_from_before_the_capture,
+    a_graph_outlives_its_plan_which_must_be_made_before_the_capture,
     a_transform_is_ordered_with_another_streams_work,
     threads_share_a_plan,
     wrong_shapes_and_lengths_are_refused,
@@ -68,13 +68,18 @@ pub fn noise<T: Number>(rng: &mut Rng, len: usize) -> Vec<T> {
     Vec::from_iter((0..len).map(|_| T::narrow(Wide::new(rng.f64() - 0.5, rng.f64() - 0.5))))
 }
 
-/// The error of a transform is measured against the length of the whole vector.
 #[track_caller]
 pub fn assert_near<T: Number>(found: &[T], expected: &[Wide], what: &str) {
-    assert_eq!(found.len(), expected.len(), "{what}");
+    let roundings = roundings(found, expected);
+    assert!(roundings < 30.0, "{what} is off by {roundings} roundings");
+}
+
+/// The error of a transform, which is measured against the length of the whole vector.
+#[track_caller]
+pub fn roundings<T: Number>(found: &[T], expected: &[Wide]) -> f64 {
+    assert_eq!(found.len(), expected.len());
     let error: f64 = found.iter().zip(expected).map(|(a, b)| (a.widen() - b).norm_sqr()).sum();
-    let ratio = (error / expected.iter().map(Wide::norm_sqr).sum::<f64>()).sqrt() / T::EPSILON;
-    assert!(ratio < 30.0, "{what} is off by {ratio} roundings");
+    (error / expected.iter().map(Wide::norm_sqr).sum::<f64>()).sqrt() / T::EPSILON
 }
 
 /// The transform of each signal, term by term.
@@ -178,16 +183,18 @@ fn a_transform_in_place_gives_the_same_at_any_alignment() -> Result<()> {
 }
 
 /// The size is a prime, for which cuFFT keeps tables and needs a work area.
-fn a_graph_needs_neither_its_plan_nor_a_plan_from_before_the_capture() -> Result<()> {
+fn a_graph_outlives_its_plan_which_must_be_made_before_the_capture() -> Result<()> {
     let (device, mut rng) = (Device::open(0)?, Rng::with_seed(3));
     let (stream, other) = (device.stream()?, device.stream()?);
     let mut signal = stream.alloc_zeroed::<f32>(263)?;
-    let (graph, [spectrum]) = stream.capture_with(|| {
-        let plan = Plan::new(&stream, [263])?;
+    let plan = Plan::new(&stream, [263])?;
+    let (graph, spectrum) = stream.capture_with(|| {
+        refused(Plan::<f32>::new(&other, [263]), ErrorKind::Capturing, "cannot plan a transform")?;
         let mut spectrum = stream.alloc_zeroed(plan.spectrum_len())?;
         plan.forward(&signal, &mut spectrum)?;
-        plan.inverse(&spectrum, &mut signal).map(|()| [spectrum])
+        plan.inverse(&spectrum, &mut signal).map(|()| spectrum)
     })?;
+    drop(plan);
     device.pool()?.trim()?;
     for stream in [&stream, &other] {
         let host = noise(&mut rng, 263);

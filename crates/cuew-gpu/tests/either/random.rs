@@ -1,6 +1,8 @@
 //! Random numbers: their values, any length and alignment, streams and graphs.
 
 use std::collections::HashSet;
+use std::thread;
+use std::time::Duration;
 
 use cuew_gpu::random::Generator;
 use cuew_gpu::{Device, ErrorKind, Pod, Program, Result, Stream, ViewMut, bytemuck};
@@ -12,7 +14,7 @@ crate::on_either_gpu!(
     a_seed_gives_the_numbers_that_curands_host_generator_gave,
     any_part_of_a_buffer_gets_the_start_of_the_sequence_and_the_rest_stays,
     each_replay_gives_new_numbers_after_the_generator_is_dropped,
-    a_generator_that_is_made_in_a_capture_is_seeded_once,
+    seeding_is_refused_in_a_capture_and_waits_for_another_threads,
     filling_is_ordered_with_another_streams_work,
     a_deviation_or_mean_that_is_no_number_is_refused_and_uses_nothing_up,
 );
@@ -97,15 +99,18 @@ fn each_replay_gives_new_numbers_after_the_generator_is_dropped() -> Result<()> 
     Ok(())
 }
 
-fn a_generator_that_is_made_in_a_capture_is_seeded_once() -> Result<()> {
-    let stream = Device::open(0)?.stream()?;
-    let mut x = stream.alloc_zeroed::<u32>(4096)?;
-    let graph = stream.capture(|| Generator::new(&stream, 3)?.bits(&mut x))?;
-    let mut random = Generator::new(&stream, 3)?;
-    for _ in 0..2 {
-        stream.replay(&graph)?;
-        assert_eq!(x.to_vec()?, drawn(&stream, 4096, |x| random.bits(x))?);
-    }
+fn seeding_is_refused_in_a_capture_and_waits_for_another_threads() -> Result<()> {
+    let (stream, other) = (Device::open(0)?.stream()?, Device::open(0)?.stream()?);
+    let mut x = stream.alloc_zeroed::<u32>(1)?;
+    let recording = stream.begin_capture()?;
+    refused(Generator::new(&other, 42), ErrorKind::Capturing, "cannot seed a generator")?;
+    let seeding = thread::spawn(move || Generator::new(&other, 42));
+    thread::sleep(Duration::from_millis(100));
+    x.fill(5)?;
+    stream.replay(&recording.end()?)?;
+    assert_eq!(x.to_vec()?, [5]);
+    seeding.join().unwrap()?.bits(&mut x)?;
+    assert_eq!(x.to_vec()?, [300_737_663]);
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use super::rig::{SOURCE, refused};
 crate::on_either_gpu!(
     an_object_outlasts_its_owner_for_as_long_as_a_graph_uses_it,
     work_on_an_objects_memory_is_ordered_between_streams,
+    an_object_is_not_destroyed_during_a_capture,
     closing_drops_the_object_at_once_and_ends_its_graphs,
     withdrawing_is_refused_in_a_capture_and_still_ends_the_graphs,
 );
@@ -66,6 +67,31 @@ fn work_on_an_objects_memory_is_ordered_between_streams() -> Result<()> {
     // SAFETY: the argument is the kernel's.
     unsafe { first.launch(&slow, Grid::new([1], [1]), (&mut view(&mut word, &first)?,)) }?;
     assert_eq!(view(&mut word, &second)?.to_vec()?, [7]);
+    Ok(())
+}
+
+fn an_object_is_not_destroyed_during_a_capture() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let (word, is_alive) = word(stream.device())?;
+    stream.capture(|| {
+        drop(word);
+        // The last resort of an allocation frees all that it can.
+        refused(
+            stream.device().stream()?.alloc_unpooled::<u8>(1 << 50),
+            ErrorKind::OutOfMemory,
+            "",
+        )?;
+        assert!(is_alive());
+        refused(stream.outside_captures("wait", || Ok(())), ErrorKind::Capturing, "cannot wait")
+            .map(drop)
+    })?;
+    refused(
+        stream.outside_captures("wait", || stream.capture(|| Ok(()))),
+        ErrorKind::Capturing,
+        "inside",
+    )?;
+    stream.device().pool()?.trim()?;
+    assert!(!is_alive());
     Ok(())
 }
 

@@ -56,12 +56,12 @@ fn both_work_on_an_old_driver_and_a_gpu_with_no_pools() {
 fn dropped_plans_make_room_for_a_new_generator() {
     run(machine(), |machine| {
         let stream = open(0)?;
-        let plans = Result::<Vec<_>>::from_iter((0..200).map(|_| Plan::<f32>::new(&stream, [8])))?;
+        let plans = Result::<Vec<_>>::from_iter((0..300).map(|_| Plan::<f32>::new(&stream, [8])))?;
         let _rest = stream.alloc_unpooled::<u8>(stream.device().free_memory()?)?;
         assert_fails(Generator::new(&stream, 1), ErrorKind::OutOfMemory, "curandCreateGenerator");
         drop(plans);
         Generator::new(&stream, 1)?;
-        assert_eq!(count_calls(machine, "cufftDestroy"), 400);
+        assert_eq!(count_calls(machine, "cufftDestroy"), 600);
         Ok(())
     });
 }

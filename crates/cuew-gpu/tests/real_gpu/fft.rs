@@ -1,46 +1,42 @@
 //! The layer `fft` beside PyTorch, on shapes that are too large for a plain sum.
 
+use std::any::type_name;
+
 use cuew_gpu::fft::{Complex, Plan, Sample};
-use cuew_gpu::{Device, ErrorKind, Result, Stream};
+use cuew_gpu::{Device, ErrorKind, Result, Stream, bytemuck};
 use fastrand::Rng;
 
-use crate::either::fft::{Number, assert_near, noise};
+use crate::either::fft::{Number, assert_near, noise, roundings};
 use crate::torch;
 
-/// It runs on the CPU, and so does not use cuFFT. Each case is a header and a complex signal.
+/// It runs on the CPU in `f64`, and so does not use cuFFT. Each case is a shape and a complex signal.
 const SCRIPT: &str = r#"
-for header in inputs:
-    is_real, *shape = map(int, header)
-    signal, dims = torch.view_as_complex(next(inputs).view(*shape, 2)), tuple(range(1, len(shape)))
-    spectrum = torch.fft.rfftn(signal.real, dim=dims) if is_real else torch.fft.fftn(signal, dim=dims)
-    outputs.append(torch.view_as_real(spectrum))
+for shape in inputs:
+    signal = torch.view_as_complex(next(inputs).view(*map(int, shape), 2))
+    dims = tuple(range(1, len(shape)))
+    outputs += map(torch.view_as_real, [torch.fft.rfftn(signal.real, dim=dims), torch.fft.fftn(signal, dim=dims)])
 "#;
 
-fn compare<T: Number + Sample<Bin: Number>>(stream: &Stream, rng: &mut Rng) -> Result<()> {
-    let mut shapes = vec![vec![1, 1 << 20], vec![3, 100_003], vec![70_000, 5], vec![2, 64, 64, 64]];
-    for longest in [[30_000].as_slice(), &[300; 2], &[50; 3]].repeat(8) {
-        shapes.push([5].iter().chain(longest).map(|longest| rng.usize(1..=*longest)).collect());
-    }
-    let signals = Vec::from_iter(shapes.iter().map(|it| noise::<T>(rng, it.iter().product())));
-    let inputs = shapes.iter().zip(&signals).flat_map(|(shape, signal)| {
-        let header = [T::IS_REAL.into()].into_iter().chain(shape.iter().map(|it| *it as f64));
-        [header.collect(), signal.iter().flat_map(|it| [it.widen().re, it.widen().im]).collect()]
-    });
-    let spectra = torch::run(SCRIPT, &Vec::from_iter(inputs));
-    assert_eq!(spectra.len(), shapes.len());
-
-    for ((shape, host), expected) in shapes.iter().zip(signals).zip(spectra) {
-        let (plan, what) =
-            (Plan::<T>::batched(stream, shape[0], &shape[1..])?, format!("{shape:?}"));
-        let (mut signal, mut spectrum) =
-            (stream.upload(&host)?, stream.alloc_zeroed(plan.spectrum_len())?);
-        plan.forward(&signal, &mut spectrum)?;
-        assert_near(&signal.to_vec()?, &Vec::from_iter(host.iter().map(|it| it.widen())), &what);
-        plan.inverse(&spectrum, &mut signal)?;
-        assert_near(&spectrum.to_vec()?, cuew_gpu::bytemuck::cast_slice(&expected), &what);
-        let scaled = Vec::from_iter(host.iter().map(|it| it.widen() * plan.points() as f64));
-        assert_near(&signal.to_vec()?, &scaled, &what);
-    }
+/// A shape is a count and then sides.
+fn compare<T: Number + Sample<Bin: Number>>(
+    stream: &Stream,
+    shape: &[usize],
+    signal: &[Complex<f32>],
+    expected: &[f64],
+) -> Result<()> {
+    let plan = Plan::<T>::batched(stream, shape[0], &shape[1..])?;
+    let what = format!("{shape:?} of {}", type_name::<T>());
+    let host = Vec::from_iter(signal.iter().map(|it| T::narrow(it.widen())));
+    let (mut signal, mut spectrum) =
+        (stream.upload(&host)?, stream.alloc_zeroed(plan.spectrum_len())?);
+    plan.forward(&signal, &mut spectrum)?;
+    assert_near(&signal.to_vec()?, &Vec::from_iter(host.iter().map(|it| it.widen())), &what);
+    plan.inverse(&spectrum, &mut signal)?;
+    let scaled = Vec::from_iter(host.iter().map(|it| it.widen() * plan.points() as f64));
+    assert_near(&signal.to_vec()?, &scaled, &what);
+    // The second term is for PyTorch's own error, which in `f64` is the larger one.
+    let error = roundings(&spectrum.to_vec()?, bytemuck::cast_slice(expected)) * T::EPSILON;
+    assert!(error < 30.0 * T::EPSILON + 1e-12, "{what} is off by {error}");
     Ok(())
 }
 
@@ -48,10 +44,34 @@ fn compare<T: Number + Sample<Bin: Number>>(stream: &Stream, rng: &mut Rng) -> R
 #[ignore = "needs a GPU, cuFFT and PyTorch"]
 fn random_shapes_give_what_pytorch_gives() -> Result<()> {
     let (stream, rng) = (&Device::open(0)?.stream()?, &mut Rng::with_seed(1));
-    compare::<f32>(stream, rng)?;
-    compare::<f64>(stream, rng)?;
-    compare::<Complex<f32>>(stream, rng)?;
-    compare::<Complex<f64>>(stream, rng)
+    let mut shapes = vec![
+        vec![1, 1 << 20],
+        vec![3, 100_003],
+        vec![70_000, 5],
+        vec![2, 64, 64, 64],
+        vec![3, 3502],
+    ];
+    for longest in [[30_000].as_slice(), &[300; 2], &[50; 3]].repeat(8) {
+        shapes.push([5].iter().chain(longest).map(|longest| rng.usize(1..=*longest)).collect());
+    }
+    let signals =
+        Vec::from_iter(shapes.iter().map(|it| noise::<Complex<f32>>(rng, it.iter().product())));
+    let inputs = shapes.iter().zip(&signals).flat_map(|(shape, signal)| {
+        let parts = bytemuck::cast_slice::<_, f32>(signal).iter().map(|it| f64::from(*it));
+        [shape.iter().map(|it| *it as f64).collect(), parts.collect()]
+    });
+    let spectra = torch::run(SCRIPT, &Vec::from_iter(inputs));
+    assert_eq!(spectra.len(), 2 * shapes.len());
+
+    for ((shape, signal), [of_real, of_complex]) in
+        shapes.iter().zip(&signals).zip(spectra.as_chunks().0)
+    {
+        compare::<f32>(stream, shape, signal, of_real)?;
+        compare::<f64>(stream, shape, signal, of_real)?;
+        compare::<Complex<f32>>(stream, shape, signal, of_complex)?;
+        compare::<Complex<f64>>(stream, shape, signal, of_complex)?;
+    }
+    Ok(())
 }
 
 #[test]

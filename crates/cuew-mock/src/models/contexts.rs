@@ -141,7 +141,7 @@ fn get_device(state: &mut State, out: Out<CUdevice>) -> Outcome {
     out.set(state.contexts.get(context)?.gpu as CUdevice)
 }
 
-fn synchronize_current(state: &mut State) -> Outcome {
+pub fn synchronize_current(state: &mut State) -> Outcome {
     synchronize(state, null_mut())
 }
 

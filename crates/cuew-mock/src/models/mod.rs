@@ -1,7 +1,7 @@
 //! What each function does. A message goes on from the name of the call.
 
 mod contents;
-mod contexts;
+pub mod contexts;
 mod copies;
 mod devices;
 mod events;

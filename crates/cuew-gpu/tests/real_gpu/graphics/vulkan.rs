@@ -1,12 +1,13 @@
 //! Vulkan's memory and semaphores.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::thread::sleep;
 use std::time::Duration;
 
 use ash::vk::SemaphoreType;
 use cuew_gpu::graphics::{Allocation, ExternalMemory, Semaphore, open_device_by_uuid};
-use cuew_gpu::{Device, ErrorKind, Result};
+use cuew_gpu::{Device, Error, ErrorKind, Result};
 
 use super::vulkan_device::{BYTES, Command, Vulkan};
 use super::write_late;
@@ -68,18 +69,25 @@ fn a_graph_waits_for_a_binary_semaphore_and_signals_another() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU and Vulkan"]
-fn a_wrong_handle_size_or_uuid_is_an_error() -> Result<()> {
+fn a_wrong_handle_size_or_uuid_is_an_error_that_leaves_no_descriptor_open() -> Result<()> {
     let (vulkan, stream) = (Vulkan::new(), Device::open(0)?.stream()?);
     let (exported, file) =
         (|| vulkan.exported_buffer(false).1, || File::open("/dev/null").unwrap().into());
-    let import = |handle, bytes| ExternalMemory::import(&stream, handle, Allocation::new(bytes));
-    refused(import(exported(), 0), ErrorKind::InvalidInput, "allocationSize")?;
-    println!("{}", import(exported(), 64 * BYTES).unwrap_err());
-    refused(import(file(), BYTES), ErrorKind::Driver, "cuImportExternalMemory")?;
-    refused(
-        Semaphore::import_binary(stream.device(), file()),
-        ErrorKind::Driver,
-        "cuImportExternalSemaphore",
-    )?;
+    let memory =
+        |handle, bytes| ExternalMemory::import(&stream, handle, Allocation::new(bytes)).err();
+    let semaphore = |handle| Semaphore::import_binary(stream.device(), handle).err();
+    let attempt = |handle: OwnedFd, import: &dyn Fn(OwnedFd) -> Option<Error>| {
+        let link = format!("/proc/self/fd/{}", handle.as_raw_fd());
+        let (target, error) = (fs::read_link(&link).ok(), import(handle));
+        println!("{error:?}");
+        (error.is_some(), fs::read_link(&link).ok() != target)
+    };
+    let are_refused_and_closed = [
+        attempt(exported(), &|handle| memory(handle, 0)),
+        attempt(exported(), &|handle| memory(handle, 64 * BYTES)),
+        attempt(file(), &|handle| memory(handle, BYTES)),
+        attempt(file(), &semaphore),
+    ];
+    assert_eq!(are_refused_and_closed, [(true, true); 4]);
     refused(open_device_by_uuid([0xab; 16]), ErrorKind::NotFound, "abababab").map(drop)
 }

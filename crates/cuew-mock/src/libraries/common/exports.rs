@@ -7,6 +7,7 @@ use cuew::{CUDA_ERROR_INVALID_VALUE, Version};
 use crate::argument::Out;
 use crate::call::Status;
 use crate::failure::{Failure, Outcome, misuse};
+use crate::models::contexts::synchronize_current;
 use crate::models::memory::allocate_plain;
 use crate::process::with_versions;
 use crate::state::State;
@@ -43,6 +44,11 @@ pub(crate) fn property<A: Api>(
 /// Device memory that a library keeps for itself. `shortage` is its status for a lack of memory.
 pub(crate) fn allocate(state: &mut State, bytes: usize, shortage: impl Status) -> Outcome<u64> {
     allocate_plain(state, bytes).map_err(|failure| Failure { code: shortage.number(), ..failure })
+}
+
+/// A library's wait for the whole context, which invalidates any capture. It then returns `status`.
+pub(crate) fn synchronize(state: &mut State, status: impl Status) -> Outcome {
+    synchronize_current(state).map_err(|failure| Failure { code: status.number(), ..failure })
 }
 
 pub(crate) fn destroy<T: Object>(state: &mut State, handle: Handle<T>) -> Outcome {

@@ -1,6 +1,6 @@
 //! Making plans, and queueing their transforms.
 //!
-//! The model takes all that cuFFT may take: every plan needs a work area, and a transform to a real signal
+//! The model takes all that cuFFT may take: making a plan synchronizes the context, every plan needs a work area, and a transform to a real signal
 //! overwrites its input.
 
 use std::ffi::c_void;
@@ -13,7 +13,9 @@ use super::batch::{Batch, Kind};
 use crate::argument::Out;
 use crate::export::{Row, row};
 use crate::failure::{Outcome, misuse, refuse, unmodelled};
-use crate::libraries::common::{Float, allocate, check_context, destroy, property, submit};
+use crate::libraries::common::{
+    Float, allocate, check_context, destroy, property, submit, synchronize,
+};
 use crate::models::memory;
 use crate::state::State;
 use crate::state::table::Object;
@@ -138,6 +140,7 @@ fn make(
     if sides.iter().chain([&count]).any(|it| *it < 1) {
         refuse!(CUFFT_INVALID_SIZE, "asks for {count} transforms of {sides:?}");
     }
+    synchronize(state, CUFFT_INTERNAL_ERROR)?;
     let this = get(state, handle)?;
     if this.made.is_some() {
         misuse!(CUFFT_INVALID_PLAN, "makes a plan for the second time");

@@ -16,7 +16,7 @@ use super::xorwow;
 use crate::argument::Out;
 use crate::export::{Row, row};
 use crate::failure::{Outcome, misuse, refuse, unmodelled};
-use crate::libraries::common::{allocate, check_context, destroy, property, submit};
+use crate::libraries::common::{allocate, check_context, destroy, property, submit, synchronize};
 use crate::models::memory;
 use crate::state::State;
 use crate::state::table::Object;
@@ -31,7 +31,10 @@ pub(super) const ROWS: &[Row] = &[
     row!(curandSetPseudoRandomGeneratorSeed, |state: &mut State, handle, seed| {
         get(state, handle).map(|this| (this.seed, this.turn) = (seed, None))
     }),
-    row!(curandGenerateSeeds, seed),
+    row!(curandGenerateSeeds, |state: &mut State, handle| {
+        synchronize(state, CURAND_STATUS_LAUNCH_FAILURE)?;
+        seed(state, handle)
+    }),
     row!(curandGenerate, |state: &mut State, handle, output, count| {
         generate(state, handle, output, count, |it| [xorwow::next(it)])
     }),
