@@ -41,6 +41,12 @@ pub struct Means {
 }
 
 impl Way {
+    /// Whether its rule knows that nothing changed before `next`.
+    fn lasts_until(&self, next: Version, rules: &[DifferenceRule]) -> bool {
+        let Self::By(means, _) = self else { return false };
+        rules[means.rule].lasts_until.iter().any(|release| release.0 == next)
+    }
+
     /// For the releases between two that were compared: only what is right for both.
     fn and(&self, other: &Self, rules: &[DifferenceRule]) -> Self {
         let none = Renumbering::new();
@@ -101,7 +107,8 @@ pub fn routing(
     // Each way with the version at which it starts. The first has no start, and the last no end.
     let mut stretches = vec![(None, ways.first()?.1.clone())];
     for ((last, before), (next, way)) in ways.iter().zip(&ways[1..]) {
-        let gap = after(*last, *next, branch);
+        let gap =
+            after(*last, *next, if before.lasts_until(*next, rules) { u32::MAX } else { branch });
         if last.major() == next.major() && gap < *next {
             stretches.extend([(Some(gap), before.and(way, rules)), (Some(*next), way.clone())]);
         } else {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::names::Glob;
+use super::names::{Glob, Release};
 use crate::model::{Api, Parts};
 
 /// An older export that stands in where the library lacks the one that a plain name means.
@@ -68,6 +68,10 @@ pub struct DifferenceRule {
     /// prototype reaches a macro.
     #[serde(default)]
     pub functions: Vec<String>,
+    /// Recorded releases that are known to be the first without the difference. It then holds in every
+    /// version from the recorded release before.
+    #[serde(default)]
+    pub lasts_until: Vec<Release>,
     /// The export to call, if another. A `*` is the function's name without its `_vN`. A per-thread
     /// function calls the per-thread form.
     pub export: Option<String>,

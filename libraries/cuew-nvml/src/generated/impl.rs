@@ -335,8 +335,8 @@ mod cuew_library {
                 "nvmlDeviceQueryDrainState" = "nvmlDeviceQueryDrainState" since [0, 0],
                 "nvmlDeviceRemoveGpu_v2" = "nvmlDeviceRemoveGpu_v2" since [0, 0],
                 "nvmlDeviceDiscoverGpus" = "nvmlDeviceDiscoverGpus" since [0, 0],
-                "nvmlDeviceGetFieldValues" = "nvmlDeviceGetFieldValues" since [0, 0] else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" in ["13.0..", "12.575..13.0", "12.570..12.575", "12.565..12.570", "12.555..12.565", "..12.555"],
-                "nvmlDeviceClearFieldValues" = "nvmlDeviceClearFieldValues" since [12, 0] else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" in ["13.0..", "12.575..13.0", "12.570..12.575", "12.565..12.570", "12.555..12.565", "..12.555"],
+                "nvmlDeviceGetFieldValues" = "nvmlDeviceGetFieldValues" since [0, 0] else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" else "nvmlDeviceGetFieldValues" in ["13.0..", "12.575..13.0", "12.570..12.575", "12.555..12.570", "..12.555"],
+                "nvmlDeviceClearFieldValues" = "nvmlDeviceClearFieldValues" since [12, 0] else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" else "nvmlDeviceClearFieldValues" in ["13.0..", "12.575..13.0", "12.570..12.575", "12.555..12.570", "..12.555"],
                 "nvmlDeviceGetVirtualizationMode" = "nvmlDeviceGetVirtualizationMode" since [0, 0],
                 "nvmlDeviceGetHostVgpuMode" = "nvmlDeviceGetHostVgpuMode" since [0, 0],
                 "nvmlDeviceSetVirtualizationMode" = "nvmlDeviceSetVirtualizationMode" since [0, 0],
@@ -1743,26 +1743,7 @@ mod cuew_functions {
         else older: tnvmlDeviceGetFieldValues = "nvmlDeviceGetFieldValues" in "12.570..12.575" => {
             older(device, valuesCount, values)
         }
-        else older: tnvmlDeviceGetFieldValues = "nvmlDeviceGetFieldValues" in "12.565..12.570" => {
-            let renumbered = |value| match value { 199 => None, 200 => None, same => Some(same) };
-            if values.is_null() || valuesCount <= 0 { return older(device, valuesCount, values); }
-            let (mut places, mut fields) = (Vec::new(), Vec::new());
-            for place in (0..valuesCount as usize).map(|index| values.add(index)) {
-                let Some(fieldId) = renumbered((*place).fieldId) else {
-                    (*place).nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
-                    continue;
-                };
-                places.push(place);
-                fields.push(nvmlFieldValue_t { fieldId, scopeId: (*place).scopeId, ..Default::default() });
-            }
-            if fields.is_empty() { return NVML_SUCCESS; }
-            let status = older(device, fields.len() as c_int, fields.as_mut_ptr());
-            for (place, field) in places.into_iter().zip(fields).filter(|_| status == NVML_SUCCESS) {
-                place.write(nvmlFieldValue_t { fieldId: (*place).fieldId, ..field });
-            }
-            status
-        }
-        else older: tnvmlDeviceGetFieldValues = "nvmlDeviceGetFieldValues" in "12.555..12.565" => {
+        else older: tnvmlDeviceGetFieldValues = "nvmlDeviceGetFieldValues" in "12.555..12.570" => {
             let renumbered = |value| match value { 199 => Some(200), 200 => Some(199), same => Some(same) };
             if values.is_null() || valuesCount <= 0 { return older(device, valuesCount, values); }
             let (mut places, mut fields) = (Vec::new(), Vec::new());
@@ -1816,26 +1797,7 @@ mod cuew_functions {
         else older: tnvmlDeviceClearFieldValues = "nvmlDeviceClearFieldValues" in "12.570..12.575" => {
             older(device, valuesCount, values)
         }
-        else older: tnvmlDeviceClearFieldValues = "nvmlDeviceClearFieldValues" in "12.565..12.570" => {
-            let renumbered = |value| match value { 199 => None, 200 => None, same => Some(same) };
-            if values.is_null() || valuesCount <= 0 { return older(device, valuesCount, values); }
-            let (mut places, mut fields) = (Vec::new(), Vec::new());
-            for place in (0..valuesCount as usize).map(|index| values.add(index)) {
-                let Some(fieldId) = renumbered((*place).fieldId) else {
-                    (*place).nvmlReturn = NVML_ERROR_NOT_SUPPORTED;
-                    continue;
-                };
-                places.push(place);
-                fields.push(nvmlFieldValue_t { fieldId, scopeId: (*place).scopeId, ..Default::default() });
-            }
-            if fields.is_empty() { return NVML_SUCCESS; }
-            let status = older(device, fields.len() as c_int, fields.as_mut_ptr());
-            for (place, field) in places.into_iter().zip(fields).filter(|_| status == NVML_SUCCESS) {
-                place.write(nvmlFieldValue_t { fieldId: (*place).fieldId, ..field });
-            }
-            status
-        }
-        else older: tnvmlDeviceClearFieldValues = "nvmlDeviceClearFieldValues" in "12.555..12.565" => {
+        else older: tnvmlDeviceClearFieldValues = "nvmlDeviceClearFieldValues" in "12.555..12.570" => {
             let renumbered = |value| match value { 199 => Some(200), 200 => Some(199), same => Some(same) };
             if values.is_null() || valuesCount <= 0 { return older(device, valuesCount, values); }
             let (mut places, mut fields) = (Vec::new(), Vec::new());

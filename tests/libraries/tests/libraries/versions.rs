@@ -95,8 +95,8 @@ fn the_windows_driver_572_is_asked_as_its_branch_570_is() {
 }
 
 #[test]
-fn a_driver_between_two_that_disagree_is_not_asked_for_the_fields_in_doubt() {
-    assert_asks(NVML_12_565, [Some(185), None, Some(251), Some(269)]);
+fn driver_565_is_asked_as_560_is() {
+    assert_asks(NVML_12_565, [Some(185), Some(199), Some(251), Some(269)]);
 }
 
 fn scheduler_state() -> Result<(), cuew::library::Error> {
