@@ -136,7 +136,7 @@ fn wheels_in_a_tree_of_links_give_their_headers_and_a_missing_one_is_named() {
 }
 
 /// The headers that a source includes, and what it then has in the body of `k(float *x)`.
-const DEVICE_CODE: [(&str, &str); 14] = [
+const DEVICE_CODE: [(&str, &str); 17] = [
     (
         "",
         "*x = M_PI * M_SQRT2 + (x == NULL ? INT_MAX : INFINITY); uint u = 1; int64_t i = u; x[i] = 0;",
@@ -164,6 +164,16 @@ const DEVICE_CODE: [(&str, &str); 14] = [
     (
         "algorithm limits cmath cstdint",
         "using namespace std; uint32_t n = std::abs(int(*x)); *x = max(sqrt(*x), fabs(*x)) + n;",
+    ),
+    ("algorithm", "using namespace std; int n = *x; *x = abs(n) + labs(n) + llabs(n) + abs(1L) + abs(*x);"),
+    (
+        "cuda/std/cmath complex",
+        "using namespace std; complex<float> z(*x, 1); static_assert(cuda::std::abs(-1) == 1);
+         *x = abs(z) + abs(*x) + abs(int(*x)) + sqrt(*x) + sqrtf(*x) + exp(1.0) + isnan(*x) + exp(z).real();",
+    ),
+    (
+        "complex",
+        "std::complex<double> z(*x, 1); *x = std::abs(std::pow(z, 2) + std::sqrt(z)) + std::sqrt(*x) + std::abs(-1);",
     ),
     (
         "cuda_fp16.h cuda_bf16.h math_constants.h cfloat",

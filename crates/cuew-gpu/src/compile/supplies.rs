@@ -4,13 +4,14 @@
 use std::iter::repeat;
 
 use super::program::Program;
-use crate::headers::{self, IMPLICIT, STANDARD};
+use crate::headers::{self, IMPLICIT, Rivals, STANDARD};
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Supplies {
     /// Whether the headers of C and C++ are there.
     pub has_headers: bool,
     pub options: Vec<String>,
+    rivals: Rivals,
 }
 
 impl Supplies {
@@ -30,6 +31,7 @@ impl Supplies {
         Self {
             has_headers: self.has_headers || needs_headers,
             options: [self.options.clone(), options].concat(),
+            rivals: if self.has_headers { self.rivals.after(log) } else { Rivals::default() },
         }
     }
 
@@ -40,6 +42,7 @@ impl Supplies {
         });
         let program =
             lacking.fold(program.clone(), |program, (name, text)| program.header(*name, *text));
+        let program = self.rivals.headers().fold(program, |it, (name, text)| it.header(name, text));
         self.options.iter().fold(program, Program::option)
     }
 }

@@ -3,7 +3,7 @@
 #define CUEW_MATH_H
 
 // The first form is a constant expression.
-#if __CUDACC_VER_MAJOR__ >= 13
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1209
 #define CUEW_FLOAT(bits) __builtin_bit_cast(float, bits)
 #else
 #define CUEW_FLOAT(bits) __int_as_float(bits)

@@ -1,7 +1,9 @@
 //! What to do about a header that NVRTC cannot open.
 
+mod rivals;
 mod standard;
 
+pub(crate) use rivals::Rivals;
 pub(crate) use standard::{IMPLICIT, STANDARD};
 
 /// How the names of NVIDIA's headers start, and the wheel that has them in CUDA 13 and before it.

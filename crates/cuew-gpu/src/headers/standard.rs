@@ -3,7 +3,7 @@
 /// A header of C++ whose content is that of the toolkit's libcu++, as far as that has it. In CUDA
 /// 13.0, its `algorithm` has another name.
 macro_rules! from_toolkit {
-    ($name:literal) => {
+    ($name:literal $(, $more:literal)?) => {
         (
             &[$name],
             concat!(
@@ -19,6 +19,7 @@ macro_rules! from_toolkit {
                 "_>\n",
                 "#endif\n",
                 include_str!("std.h"),
+                $(include_str!($more),)?
             ),
         )
     };
@@ -50,7 +51,7 @@ pub(crate) const STANDARD: &[(&[&str], &str)] = &[
     from_toolkit!("bit"),
     from_toolkit!("bitset"),
     from_toolkit!("chrono"),
-    from_toolkit!("complex"),
+    from_toolkit!("complex", "complex.h"),
     from_toolkit!("concepts"),
     from_toolkit!("functional"),
     from_toolkit!("initializer_list"),
