@@ -103,6 +103,7 @@ found_in! {
     container: "usr/local/nvidia/lib64";
     jetson: "usr/lib/ARCH-linux-gnu/tegra";
     newer_jetson: "usr/lib/ARCH-linux-gnu/nvidia";
+    debian_without_its_links: "usr/lib/ARCH-linux-gnu/nvidia/current";
 }
 
 #[test]

@@ -52,6 +52,7 @@ pub const LINUX: Layout = Layout {
         "cuda_nvrtc/lib",
         "hip/lib",
         "extras/CUPTI/lib64",
+        "extras/CUPTI/lib",
     ],
     cuda_roots: &[
         ("NVHPC_ROOT", "cuda/#"),
@@ -98,6 +99,7 @@ pub const WINDOWS: Layout = Layout {
         "bin/#",
         "extras/CUPTI/lib/PLATFORM",
         "extras/CUPTI/lib64",
+        "extras/CUPTI/lib",
     ],
     cuda_roots: &[(SYSTEM, "NVIDIA GPU Computing Toolkit/CUDA/v*")],
     rocm_roots: &[(SYSTEM, "AMD/ROCm/*")],
@@ -105,6 +107,7 @@ pub const WINDOWS: Layout = Layout {
         ("cudnn", ("CUDNN_PATH", "")),
         ("cudnn", ("CUDNN_HOME", "")),
         ("cudnn", (SYSTEM, "NVIDIA/CUDNN/v#")),
+        ("nvtx", ("NVTOOLSEXT_PATH", "")),
     ],
     conda_root: "Library",
     site_dirs: &["Lib/site-packages"],
@@ -115,6 +118,20 @@ pub const WINDOWS: Layout = Layout {
     ],
     python_prefixes: &[("LOCALAPPDATA", "Programs/Python/Python*")],
 };
+
+/// Where Linux keeps the driver: the system's directories, then those that its loader may not know, of WSL,
+/// NixOS, containers, Jetson and Debian. A toolkit's `compat` and `stubs` must never be among them.
+pub const DRIVER_DIRS: &[&str] = &[
+    "/usr/lib/MULTIARCH",
+    "/usr/lib64",
+    "/usr/lib",
+    "/usr/lib/wsl/lib",
+    "/run/opengl-driver/lib",
+    "/usr/local/nvidia/lib64",
+    "/usr/lib/MULTIARCH/tegra",
+    "/usr/lib/MULTIARCH/nvidia",
+    "/usr/lib/MULTIARCH/nvidia/current",
+];
 
 /// The directory among a Python's packages that NVIDIA's wheels share.
 pub const WHEELS: &str = "nvidia";
@@ -128,10 +145,15 @@ pub const ROCM_WHEEL: &str = "_rocm_sdk_core";
 /// A ROCm folder holds the installation itself, or one for each release.
 pub const IN_ROCM_FOLDER: &[&str] = &["", "core-#"];
 
-/// The HPC SDK keeps libraries beside its toolkits. These lead there from `cuda/13.0`, whose name
-/// stands for `NAME`, and from `cuda`, which links to the default toolkit.
-pub const SDK_PARTS: &[&str] =
-    &["../../math_libs/NAME", "../../comm_libs/NAME/nccl", "../math_libs", "../comm_libs/nccl"];
+/// The HPC SDK keeps libraries beside its toolkits. These lead there from `cuda/13.0`, whose name stands
+/// for `NAME`, and from `cuda`, which links to the default toolkit. Of each row, the first that exists counts.
+pub const SDK_PARTS: [[&str; 3]; 2] = [
+    ["../../math_libs/NAME", "../../math_libs", "../math_libs"],
+    ["../../comm_libs/NAME/nccl", "../../comm_libs/nccl", "../comm_libs/nccl"],
+];
+
+/// The root of the nvcc that the HPC SDK puts on `PATH`, and the toolkit beside it that this nvcc runs.
+pub const SDK_COMPILERS: [&str; 2] = ["compilers", "cuda"];
 
 /// Where a toolkit keeps its programs. `cuda_nvcc` is a wheel of CUDA 11 or 12.
 pub const BIN_DIRS: &[&str] = &["bin", "nvvm/bin", "cuda_nvcc/bin"];

@@ -58,7 +58,7 @@ pub mod __libraries {
     pub use crate::rocm_roots::rocm_installations;
 }
 
-/// The rows from which the generator writes the C loaders' tables.
+/// The rows that `cuew-loader` reads, and from which the generator writes the C loaders' tables.
 #[doc(hidden)]
 pub mod __layout {
     pub use crate::layout::*;

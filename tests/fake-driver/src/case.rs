@@ -9,7 +9,7 @@ use std::{env, fs, thread};
 pub(crate) const ROOT_VARIABLE: &str = "CUEW_TEST_ROOT";
 
 /// What would lead cuew to the machine's own libraries and toolkits, besides `CUEW_*_PATH`.
-const STEERING_VARIABLES: [&str; 21] = [
+const STEERING_VARIABLES: [&str; 22] = [
     "LD_LIBRARY_PATH",
     "NVCC",
     "CUDA_BIN_PATH",
@@ -29,6 +29,7 @@ const STEERING_VARIABLES: [&str; 21] = [
     "CUDNN_HOME",
     "NCCL_HOME",
     "NCCL_ROOT",
+    "NVTOOLSEXT_PATH",
     "ROCM_PATH",
     "HIP_PATH",
 ];

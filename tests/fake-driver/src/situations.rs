@@ -15,6 +15,7 @@ pub const CUDA_ON_LINUX: &[Layout] = &[
     ("CONDA_PREFIX", "~/c", "c/lib/python3.12/site-packages/nvidia/cu13/lib"),
     ("CUDA_HOME", "\"~/my cuda\"", "my cuda/lib64"),
     ("CUDAToolkit_ROOT", "~/kit", "kit/lib/x86_64-linux-gnu"),
+    ("CUDA_HOME", "~/kit", "kit/extras/CUPTI/lib"),
     ("PATH", "~/v/bin", "v/lib/python3.12/site-packages/nvidia/cu13/lib"),
     ("HOME", "~/me", "me/.local/lib/python3.12/site-packages/nvidia/cu13/lib"),
     ("HOME", "~/me", "me/.pyenv/versions/3.11.7/lib/python3.11/site-packages/nvidia/cu13/lib"),
@@ -32,6 +33,7 @@ pub const CUDA_ON_LINUX: &[Layout] = &[
 pub const CUDA_ON_WINDOWS: &[Layout] = &[
     ("CUDA_PATH", "~/my kit/", "my kit/bin/x64"),
     ("CUDA_PATH", "~/kit", "kit/bin"),
+    ("CUDA_PATH", "~/kit", "kit/extras/CUPTI/lib"),
     ("VIRTUAL_ENV", "~/v", "v/Lib/site-packages/nvidia/cu13/bin/x86_64"),
     ("VIRTUAL_ENV", "~/v", "v/Lib/site-packages/nvidia/cuda_nvrtc/bin"),
     ("CONDA_PREFIX", "~/c", "c/Library/bin/x64"),

@@ -1,11 +1,14 @@
 //! Libraries on Linux. It takes raw handles and `dlinfo`, so the system is called directly.
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_ulong, c_void};
+use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_ulong, c_void};
 use std::fs::{File, Metadata};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
+use std::slice;
+
+use cuew_toolchain::__layout::DRIVER_DIRS;
 
 use crate::rejection::Rejection;
 
@@ -29,21 +32,19 @@ pub fn is_native(name: &str) -> bool {
     !name.ends_with(".dll")
 }
 
-/// The system's library directories, then those that its loader may not know: WSL, NixOS,
-/// containers and Jetson. A toolkit's `compat` and `stubs` must never be among them.
+/// The system's library directories, and where else a driver may be.
 pub fn system_dirs() -> Vec<PathBuf> {
-    let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-    let dirs = [
-        &multiarch,
-        "/usr/lib64",
-        "/usr/lib",
-        "/usr/lib/wsl/lib",
-        "/run/opengl-driver/lib",
-        "/usr/local/nvidia/lib64",
-        &format!("{multiarch}/tegra"),
-        &format!("{multiarch}/nvidia"),
-    ];
-    dirs.iter().map(PathBuf::from).collect()
+    let mut dirs = Vec::new();
+    for dir in DRIVER_DIRS {
+        let parts = match dir.strip_prefix("/usr/lib/MULTIARCH") {
+            Some(rest) => &["/usr/lib/", std::env::consts::ARCH, "-linux-gnu", rest][..],
+            None => slice::from_ref(dir),
+        };
+        let mut path = OsString::new();
+        parts.iter().for_each(|part| path.push(part));
+        dirs.push(path.into());
+    }
+    dirs
 }
 
 /// Whether the process has rights that whoever set its environment lacks.

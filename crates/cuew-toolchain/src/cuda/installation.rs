@@ -145,9 +145,11 @@ impl Installation {
             parts.append(&mut files::entries(&self.root, ""));
             parts.push(self.root.with_file_name(package));
         }
-        for pattern in layout::SDK_PARTS {
-            let pattern = pattern.replace("NAME", files::name(&self.root));
-            parts.append(&mut places::find(&self.root, &[&pattern]));
+        for row in &layout::SDK_PARTS {
+            let find = |it: &&str| {
+                places::find(&self.root, &[&it.replace("NAME", files::name(&self.root))]).pop()
+            };
+            parts.extend(row.iter().filter_map(find).find(|dir| dir.is_dir()));
         }
         let mut dirs = Vec::new();
         for part in &parts {
@@ -164,5 +166,7 @@ impl Installation {
 fn root_of(nvcc: &Tool) -> PathBuf {
     let mut dir = roots::followed(nvcc.path());
     dir.pop();
-    roots::root_of_programs(&dir).to_owned()
+    let (root, [compilers, toolkit]) = (roots::root_of_programs(&dir), layout::SDK_COMPILERS);
+    let is_sdks = files::name(root) == compilers && root.with_file_name(toolkit).is_dir();
+    if is_sdks { root.with_file_name(toolkit) } else { root.to_owned() }
 }

@@ -61,6 +61,29 @@ fn the_hpc_sdk_has_its_libraries_beside_its_toolkit() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_hpc_sdk_is_found_by_its_own_nvcc_and_may_have_one_set_of_libraries() {
+    let dirs = ["sdk/cuda/13.0/lib64", "sdk/math_libs/lib64"];
+    let tree =
+        Tree::of(&["sdk/cuda/13.0/lib64/x", "sdk/math_libs/lib64/x", "sdk/compilers/bin/nvcc"]);
+    std::os::unix::fs::symlink("13.0/lib64", tree.path("sdk/cuda/lib64")).unwrap();
+    for (variable, value) in [("PATH", "sdk/compilers/bin"), ("CUDA_HOME", "sdk/cuda/13.0")] {
+        let all = Installation::all(&tree.linux().with(variable, tree.path(value)));
+        assert_eq!(all[0].library_dirs("cublas"), dirs.map(|dir| tree.path(dir)), "{variable}");
+    }
+}
+
+#[test]
+fn nvtx_has_a_directory_of_its_own_on_windows() {
+    assert_searches(
+        Tree::windows,
+        Installation::all,
+        "nvtx",
+        ("NVTOOLSEXT_PATH", "~/ext", "ext/bin/x64"),
+    );
+}
+
+#[test]
 fn cudnns_installer_has_a_directory_for_each_cuda_which_serves_no_other_library() {
     let platform = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     let bin = "Program Files/NVIDIA/CUDNN/v9.20/bin";

@@ -18,12 +18,17 @@ pub fn emit(out: &mut Source) {
         out.lines(PROCESSOR_WORDS.map(|row| format!("#define OWN_{} {:?}", row[0], row[column])));
     }
     out.line("#endif\n");
-    for (name, text) in
-        [("SYSTEM_BASE", SYSTEM), ("NVIDIA_WHEELS", WHEELS), ("ROCM_WHEEL", ROCM_WHEEL)]
-    {
+    for (name, text) in [
+        ("SYSTEM_BASE", SYSTEM),
+        ("NVIDIA_WHEELS", WHEELS),
+        ("ROCM_WHEEL", ROCM_WHEEL),
+        ("SDK_COMPILERS", SDK_COMPILERS[0]),
+        ("SDK_TOOLKIT", SDK_COMPILERS[1]),
+    ] {
         out.line(format!("#define {name} {text:?}"));
     }
     patterns(out, "in_rocm_folder", IN_ROCM_FOLDER);
+    patterns(out, "driver_dirs", DRIVER_DIRS);
     out.line("/* Each major version that dropped GPUs, and the lowest compute capability that it supports. */");
     out.block("OPTIONAL_PART const int lowest_capabilities[][2] = {", "};\n", |out| {
         out.lines(LOWEST_CAPABILITIES.map(|(major, it)| format!("{{{major}, {}}},", number(it))));

@@ -122,8 +122,11 @@ fn the_stub_is_passed_over_in_any_order_under_either_name() {
 
 #[test]
 fn known_directories_are_searched_and_the_versioned_name_comes_first() {
-    let tegra = format!("usr/lib/{}-linux-gnu/tegra", env::consts::ARCH);
-    for dir in ["usr/lib/wsl/lib", "run/opengl-driver/lib", "usr/local/nvidia/lib64", &tegra] {
+    let [tegra, debian] = ["tegra", "nvidia/current"]
+        .map(|it| format!("usr/lib/{}-linux-gnu/{it}", env::consts::ARCH));
+    for dir in
+        ["usr/lib/wsl/lib", "run/opengl-driver/lib", "usr/local/nvidia/lib64", &tegra, &debian]
+    {
         let machine = Machine::new()
             .with(&format!("{dir}/libcuda.so.1"), CUDA_13_5)
             .with("listed/libcuda.so", CUDA_14_0)

@@ -82,6 +82,14 @@ fn nvrtc_is_the_newest_that_the_driver_and_every_gpu_support() {
 }
 
 #[test]
+fn the_hpc_sdks_nvcc_leads_to_the_nvrtc_of_its_toolkit() {
+    let machine =
+        with_nvcc(&["sdk/compilers/bin/nvcc"]).with("sdk/cuda/lib64/libnvrtc.so.13", NVRTC_13_0);
+    let found = machine.set("PATH", "~/sdk/compilers/bin").probe("init-nvrtc nvrtc");
+    assert_eq!(found, "0\n130 ~/sdk/cuda/lib64/libnvrtc.so.13");
+}
+
+#[test]
 fn nvcc_is_found_in_order_of_precedence() {
     let wheel = "v/lib/python3.12/site-packages/nvidia/cu13/bin/nvcc";
     let mut machine = with_nvcc(&[

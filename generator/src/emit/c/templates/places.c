@@ -82,27 +82,15 @@ static void add_all_matches(List *found, const char *dir, const char *const *pat
     for (; *patterns; patterns++) add_matches(found, dir, *patterns);
 }
 
-/* Where the system's loader looks. On Linux, those of WSL, NixOS, containers and Jetson follow. A
- * toolkit's `compat` and `stubs` must never be among them. */
+/* Where the system's loader looks, and where else a driver may be. */
 static void add_system_dirs(List *dirs) {
 #ifdef ${EW}_ON_WINDOWS
     Path path;
     system_directory(path);
     add(dirs, path);
 #else
-#define MULTIARCH "/usr/lib/" OWN_MULTIARCH
-    static const char *const fixed[] = {
-        MULTIARCH,
-        "/usr/lib64",
-        "/usr/lib",
-        "/usr/lib/wsl/lib",
-        "/run/opengl-driver/lib",
-        "/usr/local/nvidia/lib64",
-        MULTIARCH "/tegra",
-        MULTIARCH "/nvidia",
-    };
     add_listed_dirs(dirs, "LD_LIBRARY_PATH");
-    for (size_t i = 0; i < COUNT(fixed); i++) add(dirs, fixed[i]);
+    for (const char *const *dir = driver_dirs; *dir; dir++) add(dirs, *dir);
 #endif
 }
 

@@ -99,6 +99,11 @@ static void add_root_of(List *roots, const char *compiler) {
     Path dir;
     parent_of(dir, compiler);
     if (strcmp(file_name(dir), "bin") == 0) parent_of(dir, dir);
+    if (strcmp(file_name(dir), SDK_COMPILERS) == 0 && exists_beside(dir, SDK_TOOLKIT)) {
+        Path sdk;
+        parent_of(sdk, dir);
+        join(dir, sdk, SDK_TOOLKIT);
+    }
     add(roots, dir);
 }
 
