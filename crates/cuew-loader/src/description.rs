@@ -25,6 +25,9 @@ pub struct Description {
     pub(crate) unstarted: Option<(i32, Version)>,
     pub(crate) mute: Option<(&'static str, Version)>,
     pub(crate) no_version: fn() -> Rejection,
+    /// Holds the version that a file has told against the series. It is a pointer so that a program which
+    /// calls only the driver does not link that code.
+    pub(crate) place: fn(&Self, LibraryVersion, &Path) -> Result<LibraryVersion, Rejection>,
     pub(crate) min_version: Version,
     pub(crate) statuses: [&'static str; 2],
     pub(crate) install: &'static str,
@@ -60,6 +63,7 @@ impl Description {
             unstarted: None,
             mute: None,
             no_version: || Rejection::NoVersion,
+            place: Self::place_in_series,
             min_version: Version::new(0, 0),
             statuses: [""; 2],
             install: "install it",
@@ -129,7 +133,7 @@ impl Description {
     /// them. A process has one copy, and the system's loader is followed wherever it leads.
     /// `no_version` is the verdict on a file that is something else.
     pub const fn core(self, no_version: fn() -> Rejection) -> Self {
-        Self { is_core: true, no_version, ..self }
+        Self { is_core: true, no_version, place: |_, version, _| Ok(version), ..self }
     }
 
     /// The version of the copy that was opened from `file`.
@@ -159,11 +163,20 @@ impl Description {
     }
 
     /// A file such as `cutensor.dll` tells no version, but a series may list the name that led to it.
-    pub(crate) fn or_by_name(&self, version: LibraryVersion, name: &Path) -> LibraryVersion {
+    #[inline]
+    fn place_in_series(
+        &self,
+        version: LibraryVersion,
+        name: &Path,
+    ) -> Result<LibraryVersion, Rejection> {
         let name = name.file_name().unwrap_or_default();
         let lists_it = |it: &&Series| it.files.iter().any(|own| name.eq_ignore_ascii_case(own));
         let listed = self.series.iter().find(lists_it).filter(|_| version.major() == 0);
-        listed.and_then(|series| series.from).unwrap_or(version)
+        let version = listed.and_then(|series| series.from).unwrap_or(version);
+        match self.series_of(version) {
+            [] => Err(self.unknown_major(version.major())),
+            _ => Ok(version),
+        }
     }
 
     /// The series that `version` belongs to: several, if it is built for several versions of CUDA.

@@ -29,6 +29,7 @@ mod system;
 
 mod singleton;
 
+mod capabilities;
 mod installed;
 
 mod arguments;
@@ -38,6 +39,7 @@ mod reason;
 mod slot;
 mod unserved;
 
+pub use capabilities::capabilities;
 pub use description::{Description, Series};
 pub use environment::toolchain_environment;
 pub use error::{Error, FromStatus, Wording};

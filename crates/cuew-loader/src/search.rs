@@ -216,10 +216,8 @@ impl Search<'_> {
             let companions = self.finder.prepare(&self.quest, &path, stage).map_err(reject)?;
             (companions, description.version_of(&handle, &path))
         };
-        let version = description.or_by_name(version.map_err(reject)?, name);
-        if !description.is_core && description.series_of(version).is_empty() {
-            return Err(reject(description.unknown_major(version.major())));
-        }
+        let version =
+            version.and_then(|it| (description.place)(description, it, name)).map_err(reject)?;
         let (opened_as, passed_over) = (name.to_owned(), Vec::new());
         let mut loaded = Box::new(Loaded {
             description,

@@ -3,11 +3,12 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 use std::mem::transmute;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use cuew_toolchain::Version;
 
+use crate::capabilities::{Address, answer, capabilities, of_each};
 use crate::description::{Description, Series};
 use crate::environment::Environment;
 use crate::finder::Quest;
@@ -15,8 +16,6 @@ use crate::loaded::Loaded;
 use crate::reason::is_stood_in;
 use crate::search::{Request, Search};
 use crate::system::WithDriver;
-
-type Address = NonNull<c_void>;
 
 const NVML: &Description = &Description::new("nvml", "NVML", "CUEW_NVML_PATH")
     .series(&[Series::new(&["libnvidia-ml.so.1", "nvml.dll"])]);
@@ -30,28 +29,9 @@ pub fn oldest(driver: &Loaded) -> Option<Version> {
     if is_stood_in() {
         return None;
     }
-    by_driver(driver).or_else(|| *BY_NVML.get_or_init(by_nvml))
-}
-
-#[cold]
-#[inline]
-fn by_driver(driver: &Loaded) -> Option<Version> {
-    type Count = unsafe extern "system" fn(*mut c_int) -> c_int;
-    type Get = unsafe extern "system" fn(*mut c_int, c_int) -> c_int;
-    type Attribute = unsafe extern "system" fn(*mut c_int, c_int, c_int) -> c_int;
-    const MAJOR_AND_MINOR: [c_int; 2] = [75, 76];
-    // SAFETY: these are the exports' prototypes, and each call writes one number.
-    unsafe {
-        let count = transmute::<Address, Count>(driver.symbol("cuDeviceGetCount")?);
-        let get = transmute::<Address, Get>(driver.symbol("cuDeviceGet")?);
-        let attribute = transmute::<Address, Attribute>(driver.symbol("cuDeviceGetAttribute")?);
-        lowest(answer(&|out| count(out))?, &|ordinal| {
-            let device = answer(&|out| get(out, ordinal))?;
-            let [major, minor] =
-                MAJOR_AND_MINOR.map(|it| answer(&|out| attribute(out, it, device)));
-            major.zip(minor)
-        })
-    }
+    // SAFETY: a finder of CUDA's libraries is given CUDA's driver.
+    let seen = unsafe { capabilities(driver) };
+    seen.and_then(|all| all.into_iter().min()).or_else(|| *BY_NVML.get_or_init(by_nvml))
 }
 
 #[cold]
@@ -77,29 +57,13 @@ fn by_nvml() -> Option<Version> {
         if start() != 0 {
             return None;
         }
-        let oldest = lowest(answer(&|out| count(out)).unwrap_or(0), &|index| {
+        let all = of_each(answer(&|out| count(out)).unwrap_or(0), &|index| {
             let (mut device, mut major, mut minor) = (null_mut(), 0, 0);
             let is_told = get(index as c_uint, &mut device) == 0
                 && capability(device, &mut major, &mut minor) == 0;
             is_told.then_some((major, minor))
         });
         stop();
-        oldest
+        all.into_iter().min()
     }
-}
-
-/// The number that `call` writes, if it succeeds.
-#[cold]
-#[inline]
-fn answer(call: &dyn Fn(*mut c_int) -> c_int) -> Option<c_int> {
-    let mut number = 0;
-    (call(&mut number) == 0).then_some(number)
-}
-
-/// A GPU that does not tell, such as one that the process may not use, does not count.
-#[cold]
-#[inline]
-fn lowest(count: c_int, capability: &dyn Fn(c_int) -> Option<(c_int, c_int)>) -> Option<Version> {
-    let (major, minor) = (0..count).filter_map(capability).min()?;
-    Some(Version::new(major.try_into().ok()?, minor.try_into().ok()?))
 }

@@ -6,6 +6,7 @@ mod gpus;
 mod needs;
 mod ranking;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::slice;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -81,7 +82,8 @@ impl Installed {
     #[cold]
     #[inline]
     fn seeker<'a>(&self, quest: &'a Quest, file: &'a Path, series: &[&Series]) -> Seeker<'a> {
-        Seeker { quest, installations: self.installations, file, cuda: files::common_cuda(series) }
+        let (find_installations, installations) = (self.installations, OnceCell::new());
+        Seeker { quest, find_installations, installations, file, cuda: files::common_cuda(series) }
     }
 
     /// The driver serves every major version up to its own, so it settles none.

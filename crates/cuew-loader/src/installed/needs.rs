@@ -1,5 +1,6 @@
 //! Finds the file of a library that another needs, or may open later.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use cuew_toolchain::__libraries::cuda_major_in;
@@ -15,7 +16,9 @@ use crate::origin::Origin;
 /// A library on whose behalf others are looked for.
 pub struct Seeker<'a> {
     pub quest: &'a Quest<'a>,
-    pub installations: fn(&Environment) -> Vec<Installation>,
+    pub find_installations: fn(&Environment) -> Vec<Installation>,
+    /// What that has found, once it was needed.
+    pub installations: OnceCell<Vec<Installation>>,
     pub file: &'a Path,
     /// The major version of CUDA that it is for.
     pub cuda: Option<u32>,
@@ -79,11 +82,11 @@ impl Seeker<'_> {
             Some(chosen) => {
                 let dir = chosen.parent().filter(|_| chosen.is_file()).unwrap_or(chosen);
                 add(vec![dir.to_owned()], Origin::Installation(Source::Explicit));
-                Installation::under(dir, &environment)
+                &Installation::under(dir, &environment)
             }
-            None => (self.installations)(&environment),
+            None => self.installations.get_or_init(|| (self.find_installations)(&environment)),
         };
-        for installation in &installations {
+        for installation in installations {
             add(installation.library_dirs(&package), Origin::Installation(installation.source()));
         }
         if chosen.is_none() {
