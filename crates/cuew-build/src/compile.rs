@@ -52,18 +52,11 @@ pub(crate) fn compile(settings: &Settings, name: &str) -> Result<Summary> {
 
 fn build(project: &Project, workshop: &Workshop, cargo: &Cargo) -> Result<Summary> {
     let Project { name, settings, .. } = project;
-    let of_sources = cargo.take_interests();
     let (product, tally) = make(project, cargo).or_else(|error| {
         let why = forgive(error, settings, cargo)?;
         cargo.warn(format_args!("`{name}` is built without its kernels: {why}"));
-        // Cargo cannot watch where a compiler may come on Windows, so it would run the script every time.
-        // The installers there set variables, which it does watch.
-        if cfg!(windows) {
-            cargo.take_interests();
-        }
         Ok::<_, Error>((Product::not_built(project, why), Tally::default()))
     })?;
-    of_sources.into_iter().for_each(|interest| cargo.depend_on(interest));
     let signatures = launchers::signatures(&product, project, cargo)?;
     output::publish(product, signatures.as_ref(), tally, workshop, project, cargo)
 }

@@ -1,8 +1,11 @@
 //! The headers that a file names, read without a preprocessor. Too many do no harm.
 
 mod lexer;
+mod pieces;
 
 use std::path::Path;
+
+pub use pieces::Pieces;
 
 /// What one file's directives depend on, whatever its conditions come to.
 #[derive(Debug, Default, PartialEq)]
@@ -23,6 +26,8 @@ pub struct Directives {
     pub defined: Vec<String>,
     /// Whether it uses `__DATE__`, `__TIME__` or `__TIMESTAMP__`.
     pub tells_time: bool,
+    /// Its words that `##` could paste into such a name, or into `__has_include`.
+    pub pieces: Pieces,
 }
 
 /// One `#define`.
@@ -46,9 +51,11 @@ pub struct Spelling {
 impl Directives {
     /// Those of a file with this content.
     pub fn of(source: &[u8]) -> Self {
-        let (directives, tells_time) = lexer::directives(&String::from_utf8_lossy(source));
+        let (directives, pieces) = lexer::directives(&String::from_utf8_lossy(source));
+        let tells_time = pieces.has_clock();
         // Some compilers read UTF-16, which the lexer does not.
-        let mut this = Self { tells_time, probes_any: source.contains(&0), ..Self::default() };
+        let mut this =
+            Self { tells_time, pieces, probes_any: source.contains(&0), ..Self::default() };
         directives.iter().for_each(|directive| this.add(directive.trim_ascii()));
         this
     }

@@ -9,9 +9,11 @@ mod key;
 mod scratch;
 
 mod settled;
+mod stamp;
 mod store;
 
-pub use directives::{Directives, Macro, Spelling};
+pub use directives::{Directives, Macro, Pieces, Spelling};
 pub use key::Key;
 pub use settled::{Inspection, Moment, changed_at};
+pub use stamp::Stamp;
 pub use store::Store;

@@ -221,6 +221,7 @@ fn wheels_keep_nothing_whose_inputs_cannot_be_known() {
         for text in [
             "__device__ char built[] = __TIME__;|-DVALUE=701",
             "__device__ char built[] = DAY;|-DVALUE=701|-DDAY=__DATE__",
+            "#define NAME(x) __##x##__\n__device__ char built[] = NAME(TIME);|-DVALUE=701",
             "#define TEXT(x) #x\n#include TEXT(v.h)",
             "|-DVALUE=701|--time=times.csv",
         ] {
@@ -236,6 +237,15 @@ fn wheels_keep_nothing_whose_inputs_cannot_be_known() {
 
         assert_compiled_then_served(&mut order("|-DVALUE=701"), 701);
         assert_gives(order("|-DVALUE=701").env("NVRTC_APPEND_FLAGS", "-w"), true, 701);
+    });
+}
+
+#[test]
+#[ignore = "needs NVIDIA's wheels: run scripts/test-matrix"]
+fn wheels_keep_a_program_for_which_a_header_of_the_toolkit_was_copied() {
+    in_case(|| {
+        let source = "#include <algorithm>\nusing namespace std;\n#define VALUE abs(-701)";
+        assert_compiled_then_served(&mut order(source), 701);
     });
 }
 

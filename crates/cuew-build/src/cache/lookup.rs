@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs;
-use std::path::{PathBuf, is_separator};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::by_path::ByPath;
@@ -38,7 +38,7 @@ impl<'a> Lookup<'a> {
         }
         let mut steps = Steps::default();
         for name in names {
-            let (first, rest) = name.split_once(is_separator).unzip();
+            let (first, rest) = split_first(name).unzip();
             let first = first.unwrap_or(name);
             let step =
                 steps.entry(folded(first)).or_insert_with(|| Step { first, ..Step::default() });
@@ -99,6 +99,18 @@ pub(super) fn sought_names(steps: &Steps) -> Vec<String> {
     names
 }
 
+/// Splits at the first separator. `split_once` takes six times as long in a build script.
+fn split_first(name: &str) -> Option<(&str, &str)> {
+    let mut rest = name.as_bytes();
+    while let [byte, after @ ..] = rest {
+        if *byte == b'/' || (cfg!(windows) && *byte == b'\\') {
+            return Some((&name[..name.len() - rest.len()], &name[name.len() - after.len()..]));
+        }
+        rest = after;
+    }
+    None
+}
+
 /// The file systems of Windows and macOS ignore case.
 fn folded(name: &str) -> Cow<'_, str> {
     if cfg!(target_os = "linux") { name.into() } else { name.to_lowercase().into() }
@@ -107,6 +119,6 @@ fn folded(name: &str) -> Cow<'_, str> {
 pub(super) fn joined(dir: &str, name: &str) -> String {
     match (dir, name) {
         (only, "") | (".", only) => only.to_owned(),
-        _ => format!("{dir}{}{name}", std::path::MAIN_SEPARATOR),
+        _ => [dir, std::path::MAIN_SEPARATOR_STR, name].concat(),
     }
 }

@@ -1,5 +1,6 @@
 //! Results that outlive a build, and the proof that one may be kept or served.
 
+mod before;
 mod by_path;
 mod ingredients;
 mod lookup;

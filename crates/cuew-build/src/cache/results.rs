@@ -8,10 +8,12 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use blake3::{Hash, Hasher};
 use cuew_cache::{Inspection, Key, Moment, Store, changed_at};
 
+use super::before::Before;
 use super::ingredients::Ingredients;
 use super::survey::Survey;
 use crate::cargo::Cargo;
@@ -39,6 +41,9 @@ pub(crate) struct Results<'a> {
     survey: Survey<'a>,
     /// Before anything was hashed.
     start: Moment,
+    tools_before: Before,
+    /// The headers of the compilers, from before the first job that ran.
+    system_before: OnceLock<Before>,
 }
 
 /// What a job tells, beside its files.
@@ -58,6 +63,8 @@ impl<'a> Results<'a> {
         cargo: &'a Cargo,
     ) -> Result<Self> {
         let start = Moment::next(&paths.work).map_err(Error::io("write in", &paths.work))?;
+        let (tool_files, system_before) = (&identity.files, OnceLock::new());
+        let tools_before = Before::of(tool_files.iter().cloned());
         let mut tools = Key::new();
         tools.add(FORM_OF_LISTS);
         for fact in &identity.facts {
@@ -67,7 +74,17 @@ impl<'a> Results<'a> {
             tools.add(digest_of_tool(cache, file, inspection(start, paths)).unwrap_or_default());
         }
         let survey = Survey::new(paths, identity);
-        Ok(Self { cache, paths, cargo, tool_files: &identity.files, tools, survey, start })
+        Ok(Self {
+            cache,
+            paths,
+            cargo,
+            tool_files,
+            tools,
+            survey,
+            start,
+            tools_before,
+            system_before,
+        })
     }
 
     /// `None` if an input cannot be read, which is for the compiler to explain.
@@ -90,6 +107,12 @@ impl<'a> Results<'a> {
         Some(key.finish())
     }
 
+    /// Surveys the headers that the job is likely to read, so that [`restore`](Self::restore) need not.
+    pub fn look_ahead(&self, job: &Job) {
+        let lists = self.key(job).map(|key| self.lists(&key)).unwrap_or_default();
+        lists.first().map(|list| self.survey.of_list(list));
+    }
+
     /// Puts the job's files in place, and gives the compilers' warnings.
     pub fn restore(&self, key: &Hash, job: &Job) -> Option<(String, Ingredients)> {
         self.lists(key).into_iter().find_map(|list| {
@@ -100,6 +123,17 @@ impl<'a> Results<'a> {
             }
             Some((String::from_utf8_lossy(log).into_owned(), list))
         })
+    }
+
+    /// Must be called before a job runs whose result is to be [kept](Self::store).
+    pub fn before(&self, job: &Job) -> Before {
+        self.system_before();
+        Before::of_project(&job.inputs, &self.survey, self.paths)
+    }
+
+    fn system_before(&self) -> &Before {
+        let dirs = self.survey.system_roots().iter().map(|dir| self.paths.local(dir));
+        self.system_before.get_or_init(|| Before::of_far_trees(dirs, &self.paths.work))
     }
 
     pub fn ingredients(&self, job: &Job, report: &Report) -> Ingredients {
@@ -118,11 +152,20 @@ impl<'a> Results<'a> {
         &self,
         key: &Hash,
         job: &Job,
+        before: &Before,
         report: &Report,
         list: &Ingredients,
     ) -> io::Result<()> {
         // The order matters: a file that is unchanged now was so when it was hashed.
         let result_key = self.result_key(key, list);
+        let is_as_before = before.still_holds()
+            && self.tools_before.still_holds()
+            && self.system_before().agrees_on(list, &self.survey, self.paths);
+        if !is_as_before {
+            // The change may have left an old date, which cargo would not notice.
+            self.cargo.depend_on(Interest::Unwatchable);
+            return Ok(());
+        }
         let Some(result_key) = result_key.filter(|_| self.is_settled(job, report, list)) else {
             return Ok(());
         };
@@ -176,8 +219,8 @@ impl<'a> Results<'a> {
             && cargo.variable(FIXED_TIME).is_none()
         {
             cargo.warn(format_args!(
-                "{teller} uses __DATE__, __TIME__ or __TIMESTAMP__, so every build compiles it again; \
-                 set {FIXED_TIME} to fix the time"
+                "{teller} uses __DATE__, __TIME__ or __TIMESTAMP__, or words that `##` can paste into one, \
+                 so every build compiles it again; set {FIXED_TIME} to fix the time"
             ));
             cargo.depend_on(Interest::Unwatchable);
         }

@@ -8,13 +8,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, is_separator};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use blake3::Hash;
-use cuew_cache::{Directives, Key};
+use cuew_cache::{Directives, Key, Pieces, Stamp};
 use walkdir::WalkDir;
 
+use super::by_path::PathSet;
 use super::ingredients::{ANY_NAME, Ingredients};
 use super::lookup::{Lookup, joined, sought_names};
 use super::memo::Memo;
@@ -39,9 +40,13 @@ pub(super) struct Survey<'a> {
     states: Memo<Option<Hash>>,
     /// Whether any file that has been read so far tells the time.
     has_time_teller: AtomicBool,
+    /// Those of all the files that have been read so far.
+    pieces: Mutex<Pieces>,
 }
 
 struct Header {
+    /// From just before it was read.
+    stamp: Stamp,
     hash: Hash,
     /// Whether it is the project's. Only then are its directives read.
     is_own: bool,
@@ -79,6 +84,7 @@ impl<'a> Survey<'a> {
             (portable(&identity.own_dirs), portable(&identity.system_dirs));
         let (own_roots, system_roots) = (roots(&own_dirs), roots(&system_dirs));
         let (files, states) = (Memo::new(), Memo::new());
+        let directives = Directives::of(identity.directives.as_bytes());
         let has_all_system_dirs = identity.has_all_system_dirs;
         Self {
             paths,
@@ -87,7 +93,8 @@ impl<'a> Survey<'a> {
             own_roots,
             system_roots,
             has_all_system_dirs,
-            directives: Directives::of(identity.directives.as_bytes()),
+            pieces: Mutex::new(directives.pieces.clone()),
+            directives,
             targets: Memo::new(),
             files,
             system_probes: Memo::new(),
@@ -100,6 +107,38 @@ impl<'a> Survey<'a> {
     /// `None` if it cannot be read.
     pub fn of_file(&self, file: &str) -> Option<Hash> {
         Option::as_ref(&self.header(file)).map(|header| header.hash)
+    }
+
+    /// What it was like when it was read.
+    pub fn stamp(&self, file: &str) -> Option<Stamp> {
+        Option::as_ref(&self.header(file)).map(|header| header.stamp)
+    }
+
+    /// The compilers' own directories of headers.
+    pub fn system_roots(&self) -> &[String] {
+        &self.system_roots
+    }
+
+    /// Where the project may have each header that this file names.
+    pub fn files_named_in(&self, file: &str) -> Vec<String> {
+        let header = self.header(file);
+        Option::as_ref(&header)
+            .map_or(Vec::new(), |it| self.places_of(&it.directives, dir_of(file)))
+    }
+
+    /// The same for the command line.
+    pub fn forced_files(&self) -> Vec<String> {
+        self.places_of(&self.directives, ".")
+    }
+
+    fn places_of(&self, directives: &Directives, beside: &str) -> Vec<String> {
+        let Directives { includes, probes, defined, .. } = directives;
+        let dirs = Vec::from_iter(self.own_dirs.iter().map(String::as_str).chain([beside]));
+        let places = |name: &String| match Path::new(name).is_absolute() {
+            true => vec![name.clone()],
+            false => dirs.iter().map(|dir| joined(dir, name)).collect(),
+        };
+        [includes, probes, defined].into_iter().flatten().flat_map(places).collect()
     }
 
     /// The listed files, and all else that their compiler may have gone by.
@@ -134,17 +173,31 @@ impl<'a> Survey<'a> {
         twins
     }
 
-    /// The project's files that use a macro such as `__TIME__`. The source stands for the command line.
-    /// The listed files must have been looked at.
+    /// The project's files that use a macro such as `__TIME__`. The source stands for the command line,
+    /// and for a name that is pasted together. The listed files must have been looked at.
     pub fn time_tellers<'l>(&self, list: &'l Ingredients) -> Vec<&'l str> {
-        if !self.directives.tells_time && !self.has_time_teller.load(Ordering::SeqCst) {
+        let by_source = self.directives.tells_time || self.may_paste(list, Pieces::may_tell_time);
+        if !by_source && !self.has_time_teller.load(Ordering::SeqCst) {
             return Vec::new();
         }
         let tells = |file: &&str| {
             Option::as_ref(&self.header(file)).is_some_and(|it| it.directives.tells_time)
         };
-        let source = list.files().next().filter(|_| self.directives.tells_time);
+        let source = list.files().next().filter(|_| by_source);
         source.into_iter().chain(list.files().filter(tells)).collect()
+    }
+
+    /// Whether the words of the command line and the listed files pass `test`. Those files must have been
+    /// looked at. The words of all files together rarely pass it, and are quicker to try.
+    fn may_paste(&self, list: &Ingredients, test: fn(&Pieces) -> bool) -> bool {
+        if !test(&self.pieces.lock().unwrap_or_else(PoisonError::into_inner)) {
+            return false;
+        }
+        let mut pieces = self.directives.pieces.clone();
+        for file in list.files() {
+            self.header(file).iter().for_each(|it| pieces.add(&it.directives.pieces));
+        }
+        test(&pieces)
     }
 
     /// What a header asks after, if it is one of the compilers' own.
@@ -175,7 +228,8 @@ impl<'a> Survey<'a> {
         let (mut names, mut defined) = (Vec::new(), Vec::new());
         let (any_name, mut probes): (Vec<_>, Vec<_>) =
             list.probes().partition(|it| *it == ANY_NAME);
-        let (mut all, mut probes_any) = (vec![&self.directives], false);
+        let may_paste_probe = self.may_paste(list, Pieces::may_probe);
+        let (mut all, mut probes_any) = (vec![&self.directives], may_paste_probe);
         for (file, header) in &headers {
             let Some(Header { names: starts, directives, .. }) = &**header else { continue };
             names.extend(starts.iter().map(|start| &file[*start..]));
@@ -192,18 +246,24 @@ impl<'a> Survey<'a> {
             probes.into_iter().partition(|name| Path::new(name).is_absolute());
 
         let mut findings = Findings::default();
+        let listed = PathSet::from_iter(headers.iter().map(|(file, _)| *file));
         for (dirs, is_own) in
             [(self.system_dirs.iter().cloned().collect(), false), (self.search_dirs(list), true)]
         {
             let (dirs, mut found) = (Vec::from_iter(dirs), Vec::new());
             self.lookup.look_up(&dirs, &names, &mut found, &mut |dirs, steps| match is_own {
                 true => findings.sought.push((dirs.to_vec(), sought_names(steps))),
+                // A name such as `../../a.h` leads out of the compiler's directories, into busy ones.
+                false if dirs.iter().any(|dir| dir.ends_with("..")) => {
+                    findings.sought.push((dirs.to_vec(), sought_names(steps)))
+                }
                 false => findings.system_dirs.extend_from_slice(dirs),
             });
             self.lookup.look_up(&dirs, &probes, &mut found, &mut |dirs, steps| {
                 findings.probed_dirs.extend_from_slice(dirs);
                 findings.sought.push((dirs.to_vec(), sought_names(steps)));
             });
+            found.retain(|file| !listed.contains(&**file));
             findings.others.extend(found.into_iter().map(|file| (file, is_own)));
             for dir in dirs.iter().filter(|_| probes_any) {
                 self.add_all_in(dir, if is_own { usize::MAX } else { 1 }, &mut findings);
@@ -216,9 +276,7 @@ impl<'a> Survey<'a> {
                 findings.far.push(file.to_owned());
             }
         }
-        for (file, _) in &headers {
-            findings.others.remove(*file);
-        }
+        findings.others.retain(|file, _| !listed.contains(&**file));
         findings
     }
 
@@ -228,12 +286,7 @@ impl<'a> Survey<'a> {
             .files()
             .filter(|file| Option::as_ref(&self.header(file)).is_some_and(|it| it.is_own));
         // The source comes first, and is the project's wherever it is.
-        let beside = list
-            .files()
-            .take(1)
-            .chain(own)
-            .map(|file| file.rsplit_once(is_separator).map_or(".", |it| it.0));
-        let beside: BTreeSet<_> = beside.collect();
+        let beside: BTreeSet<_> = list.files().take(1).chain(own).map(dir_of).collect();
         beside.into_iter().map(str::to_owned).chain(self.own_dirs.iter().cloned()).collect()
     }
 
@@ -263,7 +316,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn is_own(&self, file: &str) -> bool {
+    pub fn is_own(&self, file: &str) -> bool {
         // The innermost decides: a toolkit may be inside the project, as in a virtualenv.
         match [&self.own_roots, &self.system_roots].map(|roots| starts_below(roots, file).max()) {
             [None, None] => self.has_all_system_dirs || Path::new(file).is_relative(),
@@ -273,12 +326,16 @@ impl<'a> Survey<'a> {
 
     fn header(&self, file: &str) -> Arc<Option<Header>> {
         self.files.get(file, || {
-            let path = Some(self.paths.local(file)).filter(|path| path.is_file())?;
+            let path = self.paths.local(file);
+            let stamp = Stamp::at(&path)?;
             let (bytes, is_own) = (fs::read(path).ok()?, self.is_own(file));
             let directives = if is_own { Directives::of(&bytes) } else { Directives::default() };
             self.has_time_teller.fetch_or(directives.tells_time, Ordering::SeqCst);
+            if !directives.pieces.is_empty() {
+                self.pieces.lock().unwrap_or_else(PoisonError::into_inner).add(&directives.pieces);
+            }
             let names = self.names_of(file, is_own);
-            Some(Header { hash: blake3::hash(&bytes), is_own, names, directives })
+            Some(Header { stamp, hash: blake3::hash(&bytes), is_own, names, directives })
         })
     }
 
@@ -296,6 +353,10 @@ impl<'a> Survey<'a> {
             self.paths.portable(&real.unwrap_or_default())
         })
     }
+}
+
+fn dir_of(file: &str) -> &str {
+    file.rsplit_once(is_separator).map_or(".", |it| it.0)
 }
 
 /// Where the rest of `file` starts, for each of `roots` that it is below.

@@ -72,6 +72,13 @@ impl Runner<'_> {
         }
         // The long ones first, so that no core idles at the end.
         jobs.sort_by_key(|job| Reverse(job.weight));
+        // A source's jobs start together and mostly share their headers, which each thread would survey.
+        let mut subjects = HashSet::new();
+        let firsts = Vec::from_iter(jobs.iter().filter(|job| subjects.insert(&job.subject)));
+        parallel::try_map(firsts, |job| {
+            self.results.look_ahead(job);
+            Ok(())
+        })?;
         let work = |job: &Job| {
             self.restore_or_execute(job)
                 .map_err(|it| it.making(&job.subject, job.target.as_deref()))
@@ -99,10 +106,11 @@ impl Runner<'_> {
         let (warnings, ingredients) = match restored {
             Some(restored) => restored,
             None => {
+                let before = self.results.before(job);
                 let report = execute(job)?;
                 let ingredients = self.results.ingredients(job, &report);
                 if let Some(Err(error)) =
-                    key.map(|key| self.results.store(&key, job, &report, &ingredients))
+                    key.map(|key| self.results.store(&key, job, &before, &report, &ingredients))
                 {
                     let (dir, why) = (self.cache.dir().display(), error.kind());
                     self.cargo.warn(format_args!("cannot write to the kernel cache {dir}: {why}"));

@@ -8,6 +8,7 @@ use crate::cargo::Cargo;
 use crate::error::{Result, refuse};
 use crate::project::{Project, Source};
 use crate::settings::{Flags, Output, Settings};
+use crate::watch;
 
 /// What CMake takes for "no": it then passes no target at all.
 const CMAKES_FALSE: [&str; 7] = ["off", "0", "no", "n", "false", "ignore", "notfound"];
@@ -176,6 +177,7 @@ pub(crate) fn first_of_each_generation(mut arches: Vec<Arch>) -> Vec<Arch> {
 
 fn native(offer: &impl Offer, cargo: &Cargo) -> Result<Vec<Arch>> {
     let (name, installed) = (offer.name(), offer.installed(cargo));
+    watch::depend_on_gpus(&installed, cargo);
     if installed.is_empty() {
         cargo.warn("`native` finds no GPU here, so the kernels are built for the default targets");
         return Ok(offer.portable(cargo));

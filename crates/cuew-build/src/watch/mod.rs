@@ -2,8 +2,10 @@
 
 // From the bottom up.
 mod links;
+mod machine;
 mod shallow;
 
 mod watcher;
 
+pub(crate) use machine::depend_on_gpus;
 pub(crate) use watcher::tell_cargo;

@@ -1,10 +1,11 @@
 //! Turns a build's interests into the paths whose dates show cargo a change.
 //!
 //! Cargo runs the script again if a watched path is missing, or is dated after the script's start. A
-//! file that is moved or unpacked into place keeps its old date, so its directory is watched too, and
-//! so is each link on the way to it.
+//! file that is moved or unpacked into place keeps its old date, so each directory and each link on the
+//! way to it is watched too.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -26,11 +27,15 @@ struct Watcher<'a> {
     inspection: Inspection<'a>,
     /// The package's root and the output directories, with links resolved.
     busy: Vec<PathBuf>,
+    /// The other directories in which programs make and remove files all the time.
+    restless: Vec<PathBuf>,
     /// What each path comes to with its links resolved.
     resolved: HashMap<OsString, PathBuf>,
     files: Vec<PathBuf>,
     /// The watched directories of those, as they were spelt.
     holders: HashSet<OsString>,
+    /// The directories that `add_way_to` has been through.
+    ways: HashSet<OsString>,
     /// The directories whose own dates count.
     dirs: BTreeSet<OsString>,
     /// The links to directories, whose own dates count too.
@@ -46,14 +51,18 @@ pub(crate) fn tell_cargo(start: Moment, paths: &Paths, cargo: &Cargo) {
         return;
     }
     let busy = [&paths.root, &paths.output].into_iter().chain(&paths.copy).chain(&paths.cargos);
+    let restless =
+        [env::home_dir(), Some(env::temp_dir()), cargo.provided("CARGO_HOME").map(Into::into)];
     let mut watcher = Watcher {
         paths,
         start,
         inspection: Inspection::new(start, &paths.root, None),
         busy: busy.filter_map(|dir| dir.canonicalize().ok()).collect(),
+        restless: restless.iter().flatten().filter_map(|dir| dir.canonicalize().ok()).collect(),
         resolved: HashMap::new(),
         files: Vec::new(),
         holders: HashSet::new(),
+        ways: HashSet::new(),
         dirs: BTreeSet::new(),
         dir_links: Vec::new(),
         absent: BTreeSet::new(),
@@ -95,7 +104,11 @@ impl Watcher<'_> {
             return self.files.push(file);
         }
         self.add_path(&file, |this, file| {
-            this.add_holders(&file);
+            if !this.add_holders(&file) {
+                // However often other files come and go there, nothing else shows an older file's arrival.
+                let real = this.resolve(&file);
+                this.dirs.extend(real.parent().map(OsString::from));
+            }
             this.files.push(file);
         });
     }
@@ -150,18 +163,29 @@ impl Watcher<'_> {
         }
     }
 
-    /// Watches the file's directory and, within the package, those above that. False if the file is in
-    /// a directory such as the package's root, whose entries change for many other reasons.
+    /// Watches the directories above the file. False if the file is directly in one such as the package's
+    /// root, whose entries change for many other reasons.
     fn add_holders(&mut self, file: &Path) -> bool {
         let real = self.resolve(file);
-        let is_in_package = real.starts_with(&self.paths.root);
-        let dirs = real.ancestors().skip(1).take(if is_in_package { usize::MAX } else { 1 });
-        let dirs = Vec::from_iter(dirs.take_while(|dir| !self.is_busy(dir)).map(OsString::from));
-        let is_watched = !dirs.is_empty();
-        self.dirs.extend(dirs);
+        self.add_way_to(&real);
+        let is_watched = real.parent().is_some_and(|dir| self.dirs.contains(dir.as_os_str()));
         self.holders
             .extend(file.parent().filter(|_| is_watched && !file.is_symlink()).map(OsString::from));
         is_watched
+    }
+
+    /// Watches the directories above a path that has no links, since each shows that the next was replaced.
+    fn add_way_to(&mut self, real: &Path) {
+        // Where cargo walks all that is below a directory, those above a toolkit hold too much.
+        let count = if cfg!(unix) || real.starts_with(&self.paths.root) { usize::MAX } else { 1 };
+        for dir in real.ancestors().skip(1).take(count) {
+            if !self.ways.insert(dir.into()) || self.is_busy(dir) {
+                break;
+            }
+            if !self.restless.iter().any(|it| it == dir) {
+                self.dirs.insert(dir.into());
+            }
+        }
     }
 
     fn is_busy(&self, dir: &Path) -> bool {
@@ -185,7 +209,10 @@ impl Watcher<'_> {
             Ok(target) => {
                 // Cargo sees the date of a link to a directory, and never that of a link to a file.
                 match entry.is_dir() {
-                    true => self.dir_links.push(entry),
+                    true => {
+                        self.add_way_to(&entry);
+                        self.dir_links.push(entry);
+                    }
                     false => _ = self.dirs.insert(dir.clone().into()),
                 }
                 self.resolve(&dir.join(target))

@@ -59,6 +59,8 @@ impl Project {
         let _ = fs::remove_dir_all(&home);
         let variables = [("CUEW_CACHE_DIR".to_owned(), home.join("cache").into())].into();
         let this = Self { dir: home.join("package"), home, name, variables };
+        // The script makes no file in a directory that cargo may watch.
+        fs::create_dir_all(this.home.join("record")).unwrap();
         this.manifest("");
         this.write("Cargo.lock", &fs::read_to_string(checkout().join("Cargo.lock")).unwrap());
         this.script(build);
@@ -95,7 +97,7 @@ impl Project {
                 let lines = summary.compiled.iter().map(|Compilation {{ file, target, .. }}| {{
                     format!("{{}} {{}}\n", file.display(), target.as_deref().unwrap_or("-"))
                 }});
-                std::fs::write("../compiled", lines.collect::<String>()).unwrap();
+                std::fs::write("../record/compiled", lines.collect::<String>()).unwrap();
                 Ok(())
             }}"#
         );
@@ -123,7 +125,7 @@ impl Project {
     }
 
     pub fn cargo(&self, args: &[&str]) -> Result<Outcome, String> {
-        let record = self.home.join("compiled");
+        let record = self.home.join("record/compiled");
         let _ = fs::remove_file(&record);
         let output = self.command(env!("CARGO")).arg("--offline").args(args).output().unwrap();
         let [printed, log] =

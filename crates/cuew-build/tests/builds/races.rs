@@ -1,7 +1,7 @@
 //! Builds that are raced, killed and run side by side, with the stand-in compiler.
 
 use std::path::Path;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{env, fs, thread};
 
 use cuew_build::{Build, Summary};
@@ -59,9 +59,14 @@ fn in_package(body: impl FnOnce(&Path)) {
 }
 
 fn start_script() -> Child {
+    script().spawn().unwrap()
+}
+
+fn script() -> Command {
     let mut script = this_program();
     script.args([thread::current().name().unwrap(), "--exact"]).env(AS_SCRIPT, "1");
-    script.stdout(Stdio::null()).spawn().unwrap()
+    script.stdout(Stdio::null());
+    script
 }
 
 fn texts(summary: &Summary) -> Vec<String> {
@@ -111,6 +116,64 @@ fn what_changes_while_the_compiler_runs_is_not_cached() {
             assert_eq!(raced.compiled.len(), 1);
             assert_right(change);
             assert_eq!(assert_right(change), 2, "{change}");
+        }
+    });
+}
+
+/// Shows all but the output directory as on a file server whose clock is an hour behind. With `NO_CTIME`,
+/// a file's change time is its date, as on Windows.
+const FILE_SERVER: &str = r#"
+#define _GNU_SOURCE
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int statx(int dir, const char *path, int flags, unsigned mask, struct statx *it) {
+    int status = syscall(SYS_statx, dir, path, flags, mask, it);
+    if (status != 0 || strstr(path, ".cuew")) return status;
+    it->stx_dev_minor += 1;
+    it->stx_mtime.tv_sec -= 3600;
+    it->stx_ctime.tv_sec -= 3600;
+#ifdef NO_CTIME
+    it->stx_ctime = it->stx_mtime;
+#endif
+    return 0;
+}
+"#;
+
+#[test]
+fn what_changes_on_a_file_server_whose_clock_is_behind_is_not_cached() {
+    in_package(|root| {
+        root.write("server.c", FILE_SERVER);
+        sh(
+            "cc -shared -fPIC server.c -o unix.so; cc -shared -fPIC -DNO_CTIME server.c -o windows.so",
+        );
+        sh("rm k/b.metal; echo '#include \"../../aside/w.h\"' >k/sub/w.h; echo 0 >aside/w.h");
+        sh("touch -d 2001-01-01 aside/w.h");
+        for (round, (server, change)) in [
+            ("windows.so", "echo 1 >aside/w.h; touch -d 2001-01-01 aside/w.h"),
+            ("unix.so", "echo edited >aside/w.h"),
+            ("unix.so", "echo edited >second/v.h"),
+            ("unix.so", "echo hiding >first/v.h"),
+            ("unix.so", ": >k/opt.h"),
+            ("unix.so", "rm k/opt.h"),
+            ("unix.so", "ln -sfn ../two sdk/current"),
+            ("unix.so", "echo edited >two/l.h"),
+        ]
+        .into_iter()
+        .enumerate()
+        {
+            let run = || {
+                assert!(script().env("LD_PRELOAD", root.join(server)).status().unwrap().success())
+            };
+            sh(&format!("echo {round} >>k/a.metal"));
+            root.write("hooks/after", change);
+            run();
+            assert_eq!(assert_right(change), 0, "{change}");
+            // With no change, the result is kept.
+            sh(&format!("echo calm {round} >>k/a.metal"));
+            run();
+            assert_eq!(assert_right(change), 1, "{change}");
         }
     });
 }

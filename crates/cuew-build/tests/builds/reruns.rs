@@ -50,8 +50,67 @@ fn a_header_appears_in_the_root_and_hides_another() {
     project.after("mkdir inc; echo usual >inc/v.h; : >inc/unread.h").prints("usual");
     project.after("echo >notes.txt; echo >src/unused.rs; echo edit >inc/unread.h").did_nothing();
     project.after("cp -p ../old/1 v.h").prints("old 1");
-    project.after("echo >other.h; echo edit >inc/v.h").did_nothing();
+    project.after("echo edit >inc/v.h").did_nothing();
+    project.after("mv ../old/2 v.h").prints("old 2");
     project.after("rm v.h").prints("edit");
+    project.after("echo >other.h").did_nothing();
+}
+
+#[test]
+fn an_older_header_is_moved_over_one_above_the_root() {
+    let project = furnished(r#".dir("kernels")"#, "#include \"../../above.h\"\n");
+    project.after("mkdir ../cache; cp -p ../old/1 ../above.h").prints("old 1");
+    project.run().did_nothing();
+    project.after("mv ../old/2 ../above.h").prints("old 2");
+}
+
+#[test]
+fn an_older_toolkit_is_moved_into_the_place_of_another() {
+    let mut project = furnished(r#".dir("kernels")"#, "#include <kit.h>\n");
+    project.set("CUDA_HOME", project.home.join("opt/nvidia/cuda"));
+    project.after("mkdir -p ../opt/nvidia; mv ../kit-1 ../opt/nvidia/cuda").prints("kit 1");
+    project.run().did_nothing();
+    project.after("rm -r ../opt/nvidia/cuda; mv ../kit-2 ../opt/nvidia/cuda").prints("kit 2");
+}
+
+#[test]
+fn a_header_that_is_overwritten_under_its_old_date_counts_once_the_script_runs() {
+    let project = furnished(r#".dir("kernels")"#, "#include \"v.h\"\n");
+    project.after("cp -p ../old/1 kernels/v.h").prints("old 1");
+    project.after("cp -p ../old/2 kernels/v.h; touch build.rs").prints("old 2");
+}
+
+#[test]
+fn a_name_that_is_pasted_together_counts_as_the_whole_name_does() {
+    let project = furnished(r#".dir("kernels").include("inc")"#, "");
+    project.write("inc/paste.h", "#define BUILT_IN(x) __ ## x\n");
+    project.write(
+        "kernels/k.cu",
+        "#include <paste.h>\n#if BUILT_IN(has_include)(<a/b.h>)\nfound\n#endif\n",
+    );
+    assert!(!project.run().printed.contains("found"));
+    project.run().did_nothing();
+    project.after("mkdir inc/a; cp -p ../old/1 inc/a/b.h").prints("found");
+
+    project.write("kernels/k.cu", "#include <paste.h>\nBUILT_IN(TIME__)\n");
+    assert_has(&project.run().log, &["kernels/k.cu uses __DATE__", "`##`"]);
+    project.run().compiled(&["kernels/k.cu compute_80"]);
+}
+
+#[test]
+fn native_targets_follow_the_gpu_to_another_machine() {
+    let mut project = furnished("", "");
+    project.script(r#"Build::cuda().arches(["native"]).output(Output::Ptx).dir("kernels")"#);
+    project.write_tool("../kit-1/bin/nvcc", &NVCC.replace("'sm_80'", "'sm_80','sm_86'"));
+    project.write_tool("../smi/nvidia-smi", "cat ../old/gpu");
+    project.search(&["smi", "kit-1/bin"]).set("CUDA_VISIBLE_DEVICES", "-1");
+    project.after("echo 8.0 >../old/gpu").prints("compute_80");
+    project.run().did_nothing();
+    // Another machine, and this one after a restart, lacks the file that the build has left.
+    let output = "$CARGO_TARGET_DIR/debug/build/native_targets_*/output";
+    let leave = format!("rm $(grep -ho '/tmp/cuew-gpus-.*' {output}); echo 8.6 >../old/gpu");
+    project.after(&leave).prints("compute_86");
+    project.run().did_nothing();
 }
 
 #[test]
@@ -159,12 +218,14 @@ fn random_change(random: &mut fastrand::Rng, turn: usize) -> String {
             "if [ -e {path} ]; then rm {path}; else mkdir -p $(dirname {path}); {create} {path}; fi"
         )
     };
-    match random.u8(0..8) {
+    match random.u8(0..10) {
         0..=2 => toggle(&format!("cp -p ../old/{number}")),
         3 => toggle(&format!("ln -s \"$PWD/../old/{number}\"")),
         4 => format!("cp -p ../old/{number} ../new; mv ../new second/v.h"),
         5 => format!("ln -sf ../../old/{number} linked/l.h"),
         6 => format!("ln -sfn ../kit-{number} ../alternatives/cuda"),
+        7 => format!("cp -p ../old/{number} ../new; rm -f first/v.h kernels/v.h; mv ../new v.h"),
+        8 => format!("rm -r ../libraries/one; cp -a ../kit-{number} ../libraries/one"),
         _ => format!(
             "ln -sfn {} ../cuda",
             random.choice(["kit-1", "kit-2", "alternatives/cuda"]).unwrap()
@@ -180,10 +241,12 @@ fn whatever_appears_goes_or_is_relinked_cargo_gives_what_the_compiler_would() {
     let asked = ["../local.h", "../../beyond.h", far.to_str().unwrap(), "deep/x.h"];
     let asking =
         asked.map(|it| format!("#if __has_include({it:?})\nhas {it:?}\n#endif\n")).concat();
-    let includes = "#include \"v.h\"\n#include <kit.h>\n#include \"../linked/l.h\"\n";
+    let included = ["v.h", "kit.h", "../linked/l.h", "../../libraries/one/include/kit.h"];
+    let includes = included.map(|it| format!("#include {it:?}\n")).concat();
     project.write("kernels/k.cu", &format!("{includes}{asking}"));
     project.write("second/v.h", "usual\n");
     project.sh("mkdir linked ../alternatives; ln -s ../../old/1 linked/l.h");
+    project.sh("mkdir ../libraries; cp -a ../kit-1 ../libraries/one");
     project.sh("ln -s ../kit-1 ../alternatives/cuda; ln -s alternatives/cuda ../cuda");
     project.set("CUDA_HOME", project.home.join("cuda")).run();
 
@@ -202,11 +265,10 @@ fn whatever_appears_goes_or_is_relinked_cargo_gives_what_the_compiler_would() {
                 "{story}"
             );
             let idle = project.after(&format!("touch idle-{seed}-{turn} ../idle-{seed}-{turn}"));
-            // Only its directory's date shows that a link to a file was pointed elsewhere.
-            let has_link = ["v.h", "local.h", "../beyond.h"]
-                .iter()
-                .any(|it| project.dir.join(it).is_symlink());
-            assert_eq!(idle.compiled, has_link.then(Vec::new), "{story}");
+            // Only its directory's date shows that a header was replaced, or a link pointed elsewhere.
+            let may_run =
+                ["v.h", "local.h", "../beyond.h"].iter().any(|it| project.dir.join(it).exists());
+            assert!(idle.compiled.is_none_or(|it| may_run && it.is_empty()), "{story}");
         }
     }
 }

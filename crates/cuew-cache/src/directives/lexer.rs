@@ -1,14 +1,13 @@
 //! Splits C++ as the preprocessor does, as far as it takes to find the directives.
 
-/// The macros whose values change by themselves.
-const CLOCKS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+use super::pieces::Pieces;
 
-/// Each directive, on one line and without its `#` and its comments; and whether one of [`CLOCKS`] is used.
-pub(super) fn directives(source: &str) -> (Vec<String>, bool) {
+/// Each directive, on one line and without its `#` and its comments; and the words that matter anywhere.
+pub(super) fn directives(source: &str) -> (Vec<String>, Pieces) {
     let text =
         source.trim_start_matches('\u{feff}').replace("\\\r\n", "").replace("\\\n", "") + "\n";
     let (mut all, mut open) = (Vec::new(), None::<String>);
-    let (mut rest, mut is_line_blank, mut tells_time) = (&*text, true, false);
+    let (mut rest, mut is_line_blank, mut pieces) = (&*text, true, Pieces::default());
     while !rest.is_empty() {
         let (kind, len) = match rest.as_bytes() {
             [b'<' | b'"', ..] if open.as_deref().is_some_and(expects_name) => {
@@ -18,7 +17,9 @@ pub(super) fn directives(source: &str) -> (Vec<String>, bool) {
         };
         let piece;
         (piece, rest) = rest.split_at(len);
-        tells_time |= matches!(piece.as_bytes(), [b'_', b'_', ..]) && CLOCKS.contains(&piece);
+        if matches!(kind, Kind::Other) && open.as_deref().is_none_or(is_followed_by_code) {
+            pieces.note(piece);
+        }
         match (kind, &mut open) {
             (Kind::Newline, _) => {
                 all.extend(open.take());
@@ -31,7 +32,7 @@ pub(super) fn directives(source: &str) -> (Vec<String>, bool) {
             (_, None) => is_line_blank = false,
         }
     }
-    (all, tells_time)
+    (all, pieces)
 }
 
 enum Kind {
@@ -40,6 +41,12 @@ enum Kind {
     Blank,
     Hash,
     Other,
+}
+
+/// No macro is replaced in a directive's keyword, or in a message.
+fn is_followed_by_code(directive: &str) -> bool {
+    let text = directive.trim_ascii_start();
+    !text.is_empty() && !text.starts_with("error") && !text.starts_with("warning")
 }
 
 /// In a header's name, `//` starts no comment and `\` escapes nothing.

@@ -49,6 +49,9 @@ pub(super) fn get_or_compile(
         return Ok(image);
     }
     let (image, supplies) = compile()?;
+    if !survey.still_holds() {
+        return Ok(image);
+    }
     // What was supplied leads to further headers, which most programs should not pay for.
     let survey = if supplies.has_headers { request.survey(&supplies) } else { Some(survey) };
     if let Some(survey) = survey

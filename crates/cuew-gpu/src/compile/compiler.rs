@@ -37,7 +37,8 @@ impl Compiler {
         let nvrtc = cuew::cuew_init_nvrtc().ok()?;
         let first_seen = FIRST_SEEN.get_or_init(|| {
             let builtins = nvrtc.builtins_path()?.canonicalize().ok()?;
-            Self::at(nvrtc.path()).filter(|this| this.files.contains(&builtins))
+            Self::at(nvrtc.path())
+                .filter(|it| it.files.contains(&builtins) && is_as_loaded(&it.files[0]))
         });
         Some(Self { include_dirs: nvrtc.include_dirs(), ..first_seen.clone()? })
     }
@@ -70,4 +71,37 @@ fn runs_no_other_than(files: &[PathBuf]) -> bool {
     !cfg!(target_os = "linux")
         || fs::read("/proc/self/maps")
             .is_ok_and(|maps| String::from_utf8_lossy(&maps).lines().filter(is_part).all(is_known))
+}
+
+/// Windows lets a loaded library be renamed and another take its place. That changes the date of its
+/// directory, which must therefore be from before the process started.
+#[cfg(windows)]
+fn is_as_loaded(library: &Path) -> bool {
+    use std::os::windows::fs::MetadataExt;
+    use std::os::windows::raw::HANDLE;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GetCurrentProcess() -> HANDLE;
+        fn GetProcessTimes(
+            of: HANDLE,
+            start: *mut u64,
+            end: *mut u64,
+            kernel: *mut u64,
+            user: *mut u64,
+        ) -> i32;
+    }
+    let [mut start, mut end, mut kernel, mut user] = [0; 4];
+    // SAFETY: it writes four times of 64 bits each.
+    let status = unsafe {
+        GetProcessTimes(GetCurrentProcess(), &mut start, &mut end, &mut kernel, &mut user)
+    };
+    let dir = library.parent().and_then(|dir| dir.metadata().ok());
+    status != 0 && dir.is_some_and(|dir| dir.last_write_time() < start)
+}
+
+/// [`runs_no_other_than`] tells that here.
+#[cfg(not(windows))]
+fn is_as_loaded(_: &Path) -> bool {
+    true
 }

@@ -9,7 +9,7 @@ use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 
 use blake3::Hash;
-use cuew_cache::{Directives, Key, Spelling};
+use cuew_cache::{Directives, Key, Pieces, Spelling};
 
 use super::macros::Macros;
 use super::options::Options;
@@ -54,12 +54,18 @@ impl Survey {
     }
 
     /// Looks again at the paths of an earlier survey. If the digest is the same, so would the paths be.
-    pub fn again(paths: &[Vec<u8>]) -> Option<Self> {
+    pub fn again(paths: &[impl AsRef<[u8]>]) -> Option<Self> {
         let mut this = Self::default();
         for path in paths {
-            this.look_at(str::from_utf8(path).ok()?)?;
+            this.look_at(str::from_utf8(path.as_ref()).ok()?)?;
         }
         Some(this)
+    }
+
+    /// Whether a second look finds the same. This needs no clock, which a file server may have behind ours.
+    pub fn still_holds(&self) -> bool {
+        let paths = Vec::from_iter(self.paths.iter().map(|it| &it.0));
+        Self::again(&paths).is_some_and(|now| now.digest() == self.digest())
     }
 
     pub fn digest(&self) -> Hash {
@@ -100,6 +106,7 @@ struct Walk {
     homes: BTreeSet<PathBuf>,
     quoted: BTreeSet<String>,
     macros: Macros,
+    pieces: Pieces,
     /// Each `#include` whose name a macro gives, with the directory of its file.
     computed: BTreeSet<(PathBuf, String)>,
     /// Whether the compilation is given [`headers::STANDARD`].
@@ -112,11 +119,18 @@ impl Walk {
     /// Takes note of the headers that a file in `home` names.
     fn read(&mut self, home: &Path, text: &[u8]) -> Option<()> {
         let Directives {
-            spellings, computed, macros, probes_any: false, tells_time: false, ..
+            spellings,
+            computed,
+            macros,
+            pieces,
+            probes_any: false,
+            tells_time: false,
+            ..
         } = Directives::of(text)
         else {
             return None;
         };
+        self.pieces.add(&pieces);
         self.homes.insert(home.to_owned());
         self.computed.extend(computed.into_iter().map(|operand| (home.to_owned(), operand)));
         macros.into_iter().for_each(|it| self.macros.add(it));
@@ -169,7 +183,8 @@ impl Walk {
                 }
             }
             if self.pending.is_empty() {
-                return Some(self.survey);
+                let is_known = !self.pieces.may_tell_time() && !self.pieces.may_probe();
+                return is_known.then_some(self.survey);
             }
         }
     }
