@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR_STR, PathBuf};
 use std::sync::Arc;
 
 use super::by_path::ByPath;
@@ -42,8 +42,10 @@ impl<'a> Lookup<'a> {
             let first = first.unwrap_or(name);
             let step =
                 steps.entry(folded(first)).or_insert_with(|| Step { first, ..Step::default() });
-            step.is_last |= rest.is_none();
-            step.rests.extend(rest);
+            match rest {
+                Some(rest) => step.rests.push(rest),
+                None => step.is_last = true,
+            }
         }
         let mut parents = HashSet::<PathBuf>::new();
         visit(dirs, &steps);
@@ -55,8 +57,12 @@ impl<'a> Lookup<'a> {
             let parent = steps.contains_key("..").then(up).unwrap_or_default().then_some("..");
             for entry in listing.iter().map(String::as_str).chain(parent) {
                 let Some(step) = steps.get_mut(&*folded(entry)) else { continue };
-                found.extend(step.is_last.then(|| joined(dir, entry)));
-                step.dirs.push(joined(dir, entry));
+                if step.is_last {
+                    found.push(joined(dir, entry));
+                }
+                if !step.rests.is_empty() {
+                    step.dirs.push(joined(dir, entry));
+                }
             }
         }
         for step in steps.values().filter(|step| !step.dirs.is_empty()) {
@@ -119,6 +125,6 @@ fn folded(name: &str) -> Cow<'_, str> {
 pub(super) fn joined(dir: &str, name: &str) -> String {
     match (dir, name) {
         (only, "") | (".", only) => only.to_owned(),
-        _ => [dir, std::path::MAIN_SEPARATOR_STR, name].concat(),
+        _ => String::with_capacity(dir.len() + 1 + name.len()) + dir + MAIN_SEPARATOR_STR + name,
     }
 }

@@ -75,7 +75,7 @@ impl Runner<'_> {
         // A source's jobs start together and mostly share their headers, which each thread would survey.
         let mut subjects = HashSet::new();
         let firsts = Vec::from_iter(jobs.iter().filter(|job| subjects.insert(&job.subject)));
-        parallel::try_map(firsts, |job| {
+        parallel::try_map(firsts, self.max_jobs, |job| {
             self.results.look_ahead(job);
             Ok(())
         })?;
