@@ -46,8 +46,12 @@ impl Before {
 
     /// Of the files below those directories whose times another clock may give than that of `work`.
     pub(super) fn of_far_trees(dirs: impl Iterator<Item = PathBuf>, work: &Path) -> Self {
-        let far = dirs.filter(|dir| !are_on_one_device(dir, work));
-        let entries = far.flat_map(|dir| WalkDir::new(dir).follow_links(true)).flatten();
+        let mut far = Vec::from_iter(dirs.filter(|dir| !are_on_one_device(dir, work)));
+        far.sort();
+        far.dedup_by(|inner, outer| {
+            inner.starts_with(&*outer) && !inner.iter().any(|it| it == "..")
+        });
+        let entries = far.iter().flat_map(|dir| WalkDir::new(dir).follow_links(true)).flatten();
         Self::of(entries.map(walkdir::DirEntry::into_path))
     }
 

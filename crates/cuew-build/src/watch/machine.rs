@@ -21,7 +21,8 @@ const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 /// No file's date shows that a target directory is now used on another machine, as on a cluster. So the
 /// build leaves an empty file on this one, and cargo runs the script wherever that file is missing.
 pub(crate) fn depend_on_gpus(gpus: &[Arch], cargo: &Cargo) {
-    let Some(mark) = mark(gpus) else { return cargo.depend_on(Interest::Unwatchable) };
+    // Where none can be left, a file that is never there runs the script in every build.
+    let mark = mark(gpus).unwrap_or_else(|| "/cuew-gpus-unknown".into());
     cargo.say("rerun-if-changed", mark.display());
     DEVICE_DIRS.iter().for_each(|dir| cargo.depend_on(Interest::Entries(dir.into())));
 }

@@ -104,8 +104,9 @@ impl Watcher<'_> {
             return self.files.push(file);
         }
         self.add_path(&file, |this, file| {
-            if !this.add_holders(&file) {
-                // However often other files come and go there, nothing else shows an older file's arrival.
+            // However often other files come and go in a directory such as the root, only its date shows an
+            // older file's arrival. On Windows, watching it would run the script in every build.
+            if !this.add_holders(&file) && cfg!(unix) {
                 let real = this.resolve(&file);
                 this.dirs.extend(real.parent().map(OsString::from));
             }
