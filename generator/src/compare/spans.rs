@@ -139,3 +139,23 @@ pub fn routing(
     }
     Some(Routing { direct: direct.unwrap_or_else(|| "..0.0".to_owned()), detours, why })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What 7 becomes in each span, where 1.0 has 8 for it and 1.9 is like the bindings.
+    fn sevens(more_keys: &str) -> Vec<(String, Option<i128>)> {
+        let rule = format!("about = []\nreason = ''\naction = 'renumber'\n{more_keys}");
+        let older = Way::By(Means { rule: 0, export: None }, [(7, Some(8))].into());
+        let ways = vec![(Version::new(1, 0), Some(older)), (Version::new(1, 9), Some(Way::Direct))];
+        let detours = routing(ways, vec![0], &[toml::from_str(&rule).unwrap()], 4).unwrap().detours;
+        detours.into_iter().map(|it| (it.span, it.renumbering[&7])).collect()
+    }
+
+    #[test]
+    fn between_releases_that_disagree_a_number_is_refused_unless_the_rule_knows_when_it_changed() {
+        assert_eq!(sevens(""), [("1.5..1.9".into(), None), ("..1.5".into(), Some(8))]);
+        assert_eq!(sevens("lasts_until = ['1.9']"), [("..1.9".into(), Some(8))]);
+    }
+}
