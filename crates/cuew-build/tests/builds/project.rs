@@ -97,6 +97,7 @@ impl Project {
                 let lines = summary.compiled.iter().map(|Compilation {{ file, target, .. }}| {{
                     format!("{{}} {{}}\n", file.display(), target.as_deref().unwrap_or("-"))
                 }});
+                std::fs::create_dir_all("../record").unwrap();
                 std::fs::write("../record/compiled", lines.collect::<String>()).unwrap();
                 Ok(())
             }}"#
