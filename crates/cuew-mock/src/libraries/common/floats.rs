@@ -53,7 +53,7 @@ fn write<T: Pod>(launch: &Launch, address: u64, values: &[f64], narrow: fn(f64) 
 }
 
 /// A bad access gives zeros, and the kernel then faults.
-fn read<T: Pod>(launch: &Launch, address: u64, len: usize, widen: fn(T) -> f64) -> Vec<f64> {
+fn read<T: Pod>(launch: &Launch, address: u64, len: usize, widen: impl Fn(T) -> f64) -> Vec<f64> {
     let mut values = Vec::from_iter(launch.pointer::<T>(address).read(len).into_iter().map(widen));
     values.resize(len, 0.0);
     values

@@ -40,11 +40,16 @@ impl Matrix {
         self.float.read(launch, self.address + self.offset(nth, column) as u64, self.rows)
     }
 
-    /// The columns of one of the batch, or else its rows.
-    fn vectors(&self, launch: &Launch, nth: usize, as_columns: bool) -> Vec<Vec<f64>> {
-        let columns = Vec::from_iter((0..self.columns).map(|it| self.column(launch, nth, it)));
+    /// Visits the columns of one of the batch, or else its rows. It reads columns one at a time, since
+    /// a copy of a model's weights in `f64` takes longer to allocate than to multiply.
+    fn visit(&self, launch: &Launch, nth: usize, as_columns: bool, visit: impl FnMut(Vec<f64>)) {
+        let columns = (0..self.columns).map(|it| self.column(launch, nth, it));
+        if as_columns {
+            return columns.for_each(visit);
+        }
+        let columns = Vec::from_iter(columns);
         let row = |row| Vec::from_iter(columns.iter().map(|column: &Vec<f64>| column[row]));
-        if as_columns { columns } else { (0..self.rows).map(row).collect() }
+        (0..self.rows).map(row).for_each(visit);
     }
 }
 
@@ -78,12 +83,16 @@ impl Product {
         let zeros = || vec![0.0; d.rows];
         let bias = self.bias.map_or_else(zeros, |bias| bias.column(launch, 0, 0));
         for nth in 0..d.count {
-            let rows = a.vectors(launch, nth, self.is_transposed[0]);
-            for (index, column) in b.vectors(launch, nth, !self.is_transposed[1]).iter().enumerate()
-            {
+            // Each column of `b`, and its dot product with each row of `a`.
+            let mut columns = Vec::new();
+            b.visit(launch, nth, !self.is_transposed[1], |column| columns.push((column, vec![])));
+            a.visit(launch, nth, self.is_transposed[0], |row| {
+                columns.iter_mut().for_each(|(column, dots)| dots.push(dot(&row, column)));
+            });
+            for (index, (_, dots)) in columns.iter().enumerate() {
                 let mut values = if beta == 0.0 { zeros() } else { c.column(launch, nth, index) };
-                for ((value, row), bias) in values.iter_mut().zip(&rows).zip(&bias) {
-                    let sum = alpha * dot(row, column) + beta * *value + bias;
+                for ((value, dot), bias) in values.iter_mut().zip(dots).zip(&bias) {
+                    let sum = alpha * dot + beta * *value + bias;
                     *value = of_d * (self.activation)(sum);
                 }
                 d.float.write(launch, d.address + d.offset(nth, index) as u64, &values);
