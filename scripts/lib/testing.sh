@@ -52,7 +52,9 @@ run_tests() {
 }
 
 # Every script selects the whole workspace, since fewer packages have other features and are built anew.
-cargo_test=(cargo test --workspace --all-features)
+# It leaves out gpt, whose many dependencies only that example's parts of scripts/test-matrix build.
+workspace=(--workspace --exclude gpt --all-features)
+cargo_test=(cargo test "${workspace[@]}")
 
 # What the generator's tests read.
 need_test_headers() {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use cuew_gpu::half::bf16;
-use gpt::{Config, Model};
+use gpt_model::{Config, Model};
 
 use super::rivals::{Rivals, readable};
 use super::their_model::TheirModel;
@@ -24,10 +24,10 @@ const TEAMS: usize = 5;
 
 pub fn measure(rivals: &Rivals, report: &mut Report) -> Result<()> {
     let (stream, [tracked, untracked]) = (&rivals.ours, &rivals.cudarc);
-    let module = stream.device().load(&gpt::kernels::LAYERS)?;
+    let module = stream.device().load(&gpt_model::kernels::LAYERS)?;
     let image = module.image().ok_or("the kernels are not embedded")?.bytes();
     let (our, their) =
-        (|| Model::new(stream, CONFIG, SEED), |it| TheirModel::new(it, image, CONFIG, SEED));
+        (|| Model::seeded(stream, CONFIG, SEED), |it| TheirModel::new(it, image, CONFIG, SEED));
     let team = |_| {
         let replayed = || their(untracked)?.with_graph();
         let theirs =
@@ -92,7 +92,8 @@ fn token_at(position: u32) -> u32 {
 fn eager() -> Result<Vec<f64>> {
     let Config { vocabulary, context, width, heads, layers } = CONFIG;
     let arguments = format!("time {SEED} {vocabulary} {context} {width} {heads} {layers}");
-    let torch = Torch::running(include_str!("../../../examples/gpt/reference.py"), &arguments)?;
+    let torch =
+        Torch::running(include_str!("../../../examples/gpt-model/reference.py"), &arguments)?;
     let text = String::from_iter((0..TOKENS).map(|position| format!("{} ", token_at(position))));
     // The first loads its kernels.
     torch.ask(&text)?;

@@ -9,8 +9,8 @@ use cudarc::driver::{
 };
 use cudarc::nvrtc::Ptx;
 use cuew_gpu::half::bf16;
-use gpt::kernels::layers::symbols;
-use gpt::{Affine, Config, Weights};
+use gpt_model::kernels::layers::symbols;
+use gpt_model::{Affine, Config, Weights, noise};
 
 use super::products::their_config;
 use crate::Result;
@@ -37,8 +37,13 @@ impl TheirModel {
     pub fn new(stream: &Arc<CudaStream>, image: &[u8], config: Config, seed: u32) -> Result<Self> {
         let Config { vocabulary, context, width, .. } = config;
         let module = stream.context().load_module(Ptx::from_binary(image.to_vec()))?;
-        let [embed, layer_norm, attend] = [symbols::embed, symbols::layer_norm, symbols::attend]
-            .map(|it| module.load_function(it));
+        let [embed, layer_norm, attend] = [
+            symbols::embed_nv_bfloat16,
+            symbols::layer_norm_nv_bfloat16,
+            symbols::attend_nv_bfloat16,
+        ]
+        .map(|it| module.load_function(it));
+        let noise = noise(seed);
         let zeros = |len| stream.alloc_zeros(len);
         let cache = |_| Ok([zeros(context * width)?, zeros(context * width)?]);
         Ok(Self {
@@ -46,7 +51,7 @@ impl TheirModel {
             stream: stream.clone(),
             blas: CudaBlasLT::new(stream.clone())?,
             kernels: [embed?, layer_norm?, attend?],
-            weights: Weights::seeded(config, seed, |host| stream.clone_htod(host))?,
+            weights: Weights::new(config, |tensor| stream.clone_htod(&noise(tensor)))?,
             caches: (0..config.layers).map(cache).collect::<Result<_>>()?,
             scratch: [zeros(width)?, zeros(width)?, zeros(4 * width)?],
             cursor: stream.alloc_zeros(2)?,

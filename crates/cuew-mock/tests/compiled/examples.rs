@@ -47,23 +47,22 @@ fn tested(s: &Stream) -> Result<()> {
 }
 
 fn gpt(s: &Stream) -> Result<()> {
-    let program = repository_file!("examples/gpt/kernels/layers.cu");
-    let module = compile(
-        s,
-        ["embed", "layer_norm", "attend"].into_iter().fold(program, Program::name_expression),
-    )?;
+    let program = repository_file!("examples/gpt-model/kernels/layers.cu");
+    let names @ [embed, layer_norm, attend] =
+        ["embed<__nv_bfloat16>", "layer_norm<__nv_bfloat16>", "attend<__nv_bfloat16>"];
+    let module = compile(s, names.into_iter().fold(program, Program::name_expression))?;
     let [a, b, c] = [0, 1, 2].map(|seed| numbers(3 * 64, seed));
     let (x, mut y, mut z) =
         (s.upload(&to_bf16(&a))?, s.upload(&to_bf16(&b))?, s.upload(&to_bf16(&c))?);
     let (at, mut out, grid) =
         (s.upload(&[1_u32, 2])?, s.alloc_zeroed::<u16>(64)?, Grid::new([1], [64]));
 
-    launch!(s, module["embed"], grid, &at, &x, &y, &mut out, 64_usize);
+    launch!(s, module[embed], grid, &at, &x, &y, &mut out, 64_usize);
     assert_near(from_bf16(out.to_vec()?), (0..64).map(|i| a[64 + i] + b[128 + i]), 0.0);
-    launch!(s, module["layer_norm"], grid, &x, &y, &z, &mut out, 64_usize);
+    launch!(s, module[layer_norm], grid, &x, &y, &z, &mut out, 64_usize);
     let expected = normalised(&a[..64]).into_iter().enumerate().map(|(i, x)| x * b[i] + c[i]);
     assert_near(from_bf16(out.to_vec()?), expected, COARSE);
-    launch!(s, module["attend"], grid.shared_memory(12), &at, &x, &mut y, &mut z, &mut out);
+    launch!(s, module[attend], grid.shared_memory(12), &at, &x, &mut y, &mut z, &mut out);
     let (keys, values) = ([&b[..128], &a[64..128]].concat(), [&c[..128], &a[128..]].concat());
     assert_near(from_bf16(out.to_vec()?), attention(&a[..64], &keys, &values), COARSE);
     Ok(())

@@ -2,13 +2,14 @@
 //! Those that run kernels need nvcc for the build: `cargo test --test no_gpu -- --include-ignored`.
 
 use cuew_gpu::Device;
+use cuew_gpu::half::bf16;
 use cuew_mock::Machine;
-use gpt::{Config, Model, Result};
+use gpt_model::{Config, Model, Result};
 
 const TINY: Config = Config { vocabulary: 50, context: 8, width: 16, heads: 2, layers: 2 };
 
-fn model() -> Result<Model> {
-    Model::new(&Device::open(0)?.stream()?, TINY, 1)
+fn model() -> Result<Model<bf16>> {
+    Model::seeded(&Device::open(0)?.stream()?, TINY, 1)
 }
 
 #[test]
@@ -59,8 +60,17 @@ fn what_would_reach_past_a_buffer_is_refused_before_any_launch() -> Result<()> {
         assert!(model()?.generate(prompt, 1).unwrap_err().to_string().contains(why));
     }
     for config in [Config { heads: 3, ..TINY }, Config { context: usize::MAX / 4 + 1, ..TINY }] {
-        assert!(Model::new(&Device::open(0)?.stream()?, config, 1).is_err());
+        assert!(Model::seeded(&Device::open(0)?.stream()?, config, 1).is_err());
     }
+    let too_few = Model::new(&Device::open(0)?.stream()?, TINY, |_| Ok(vec![0.0; TINY.width]));
+    assert!(too_few.unwrap_err().to_string().contains("16 numbers do not fit"));
     assert!(machine.calls().iter().all(|call| call.kernel().is_none()));
+    Ok(())
+}
+
+#[test]
+fn with_no_cublaslt_the_error_names_it() -> Result<()> {
+    let _machine = Machine::default().no_cublaslt().install()?;
+    assert!(model().unwrap_err().to_string().contains("cuBLASLt"));
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use cuew_gpu::Device;
-use gpt::{Config, Model, Result};
+use gpt_model::{Config, Model, Result};
 
 const SEED: u32 = 7;
 
@@ -34,7 +34,7 @@ fn the_logits_of_a_full_context_are_pytorchs_with_a_graph_and_without() -> Resul
     assert!(expected.iter().any(|logit| *logit > 3.0));
 
     for mut model in
-        [Model::new(&stream, config, SEED)?, Model::new(&stream, config, SEED)?.with_graph()?]
+        [Model::seeded(&stream, config, SEED)?, Model::seeded(&stream, config, SEED)?.with_graph()?]
     {
         let mut errors = Vec::new();
         for (token, expected) in text.iter().zip(expected.chunks(config.vocabulary)) {

@@ -1,8 +1,6 @@
-// All that a decoder does to one token, but for its matrix products.
+// All that a decoder does to one token, but for its matrix products. Numbers are stored as T, and summed as float.
 
 #include <cuda_bf16.h>
-
-using bf16 = __nv_bfloat16;
 
 // In memory, so that one graph serves every token.
 struct Cursor {
@@ -10,7 +8,8 @@ struct Cursor {
 };
 
 // A thread for each column.
-__global__ void embed(const Cursor *at, const bf16 *tokens, const bf16 *positions, bf16 *x, size_t width) {
+template <class T>
+__global__ void embed(const Cursor *at, const T *tokens, const T *positions, T *x, size_t width) {
     size_t i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < width) x[i] = float(tokens[at->token * width + i]) + float(positions[at->position * width + i]);
 }
@@ -28,7 +27,8 @@ __device__ float block_sum(float value) {
 }
 
 // One block.
-__global__ void layer_norm(const bf16 *x, const bf16 *gain, const bf16 *bias, bf16 *out, size_t width) {
+template <class T>
+__global__ void layer_norm(const T *x, const T *gain, const T *bias, T *out, size_t width) {
     float sum = 0, squares = 0;
     for (size_t i = threadIdx.x; i < width; i += blockDim.x) sum += float(x[i]);
     float mean = block_sum(sum) / width;
@@ -40,7 +40,8 @@ __global__ void layer_norm(const bf16 *x, const bf16 *gain, const bf16 *bias, bf
 
 // Adds the token's key and value to the cache, and attends to all of that. A block for each head, with a
 // thread for each of its columns and a shared float for each position.
-__global__ void attend(const Cursor *at, const bf16 *qkv, bf16 *keys, bf16 *values, bf16 *out) {
+template <class T>
+__global__ void attend(const Cursor *at, const T *qkv, T *keys, T *values, T *out) {
     extern __shared__ float scores[];
     size_t width = gridDim.x * blockDim.x, head = blockIdx.x * blockDim.x, column = head + threadIdx.x;
     unsigned last = at->position;
@@ -64,3 +65,11 @@ __global__ void attend(const Cursor *at, const bf16 *qkv, bf16 *keys, bf16 *valu
     }
     out[column] = sum / total;
 }
+
+#define INSTANTIATE(T)                                                                  \
+    template __global__ void embed(const Cursor *, const T *, const T *, T *, size_t);  \
+    template __global__ void layer_norm(const T *, const T *, const T *, T *, size_t);  \
+    template __global__ void attend(const Cursor *, const T *, T *, T *, T *);
+
+INSTANTIATE(float)
+INSTANTIATE(__nv_bfloat16)
