@@ -28,7 +28,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 usage: cuew-bench [PART]
   build      build time, program size and the generator; needs cargo and the checkout
+  collectives  an all-reduce through cuew-gpu; needs NCCL and a GPU
   compile    run-time compilation with a warm cache; needs NVRTC, and uses a GPU if there is one
+  conv       convolutions through cuew-gpu; needs cuDNN and a GPU
   copies     copies between the host and the device through cuew-gpu; needs a GPU
   cublas     calls of cuBLAS; needs it and a GPU
   driver     calls and loading; needs only a CUDA driver
@@ -50,7 +52,10 @@ fn main() -> ExitCode {
     let outcome = match *args.iter().map(String::as_str).collect::<Vec<_>>() {
         [] => all(&mut report),
         ["build"] => build(&mut report),
+        ["collectives"] => layer::let_cudarc_find_nccl()
+            .and_then(|()| gpu(layer::measure_collectives, &mut report)),
         ["compile"] => compiling::measure(&mut report),
+        ["conv"] => gpu(layer::measure_convolutions, &mut report),
         ["copies"] => gpu(layer::measure_copies, &mut report),
         ["cublas"] => cublas(&mut report),
         ["driver"] => driver(&mut report),

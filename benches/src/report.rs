@@ -53,6 +53,13 @@ pub struct Figure {
     pub detail: String,
 }
 
+impl Figure {
+    /// Lowers the target to cudarc's figure, if that is lower.
+    pub fn and_no_more_than_cudarc(self) -> Self {
+        Self { at_most: self.at_most.into_iter().chain(self.cudarc).reduce(f64::min), ..self }
+    }
+}
+
 #[derive(Default)]
 pub struct Report {
     missed: Vec<String>,

@@ -4,6 +4,7 @@ mod rivals;
 mod torch;
 
 mod allocations;
+mod collectives;
 mod copies;
 mod launches;
 mod operations;
@@ -12,11 +13,13 @@ mod signals;
 mod streams;
 mod weights;
 
+mod convolutions;
 mod one_call;
 mod their_model;
 
 mod model;
 
+pub use collectives::let_cudarc_find_nccl;
 use cuew_gpu::Device;
 
 use crate::Result;
@@ -48,6 +51,16 @@ pub fn measure_products(device: &Device, report: &mut Report) -> Result<()> {
 
 pub fn measure_signals(device: &Device, report: &mut Report) -> Result<()> {
     signals::measure(&rivals::Rivals::new(device)?, report)
+}
+
+pub fn measure_convolutions(device: &Device, report: &mut Report) -> Result<()> {
+    println!("| with {:?} | | | | |", cuew_cudnn::init()?);
+    convolutions::measure(&rivals::Rivals::new(device)?, report)
+}
+
+pub fn measure_collectives(device: &Device, report: &mut Report) -> Result<()> {
+    println!("| with {:?} | | | | |", cuew_nccl::init()?);
+    collectives::measure(&rivals::Rivals::new(device)?, report)
 }
 
 pub fn measure_model(device: &Device, report: &mut Report) -> Result<()> {

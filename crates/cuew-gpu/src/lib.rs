@@ -85,6 +85,10 @@ mod launchers;
 #[allow(dead_code, reason = "each layer needs its own part of it")]
 mod calls;
 
+#[cfg(feature = "collectives")]
+pub mod collectives;
+#[cfg(feature = "conv")]
+pub mod conv;
 #[cfg(feature = "fft")]
 pub mod fft;
 #[cfg(feature = "graphics")]

@@ -47,7 +47,17 @@ impl Default for Machine {
     fn default() -> Self {
         let (versions, kernels, globals) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         let (gpus, budget, excuses) = (vec![Gpu::default()], Launch::DEFAULT_BUDGET, Vec::new());
-        let setup = Setup { versions, gpus, kernels, globals, runs_ptx: true, budget, excuses };
+        let setup = Setup {
+            versions,
+            gpus,
+            kernels,
+            globals,
+            runs_ptx: true,
+            budget,
+            excuses,
+            #[cfg(feature = "collectives")]
+            peer_timeout: std::time::Duration::from_secs(20),
+        };
         Self { setup, versions: BTreeMap::new() }
     }
 }
@@ -91,6 +101,8 @@ impl Machine {
         no_cublaslt: cuew_cublaslt::Cublaslt, "cuBLASLt", "matmul";
         no_cufft: cuew_cufft::Cufft, "cuFFT", "fft";
         no_curand: cuew_curand::Curand, "cuRAND", "random";
+        no_cudnn: cuew_cudnn::Cudnn, "cuDNN", "conv";
+        no_nccl: cuew_nccl::Nccl, "NCCL", "collectives";
     }
 
     fn with<A: Api>(mut self, version: Option<Version>) -> Self {
@@ -135,6 +147,14 @@ impl Machine {
     /// fails. One that a warp runs together counts once. The default is 250 million.
     pub fn budget(mut self, instructions: u64) -> Self {
         self.setup.budget = instructions;
+        self
+    }
+
+    /// Sets how long a call of NCCL waits for the other ranks' calls before it fails, so that a missing rank does
+    /// not hang the test. The default is 20 seconds.
+    #[cfg(feature = "collectives")]
+    pub fn peer_timeout(mut self, timeout: std::time::Duration) -> Self {
+        self.setup.peer_timeout = timeout;
         self
     }
 

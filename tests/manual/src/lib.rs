@@ -13,6 +13,7 @@ pages!(
     libraries "docs/libraries.md", toolchains "docs/toolchains.md", mock "docs/mock.md",
     tracing "docs/tracing.md", needs "docs/needs.md",
     gpu_memory "docs/gpu-memory.md", gpu_graphs "docs/gpu-graphs.md", gpu_matmul "docs/gpu-matmul.md",
+    gpu_collectives "docs/gpu-collectives.md", gpu_conv "docs/gpu-conv.md",
     launchers "docs/launchers.md", gpu_interop "docs/gpu-interop.md", doctor "docs/doctor.md",
     gpu_random "docs/gpu-random.md", gpu_fft "docs/gpu-fft.md", gpu_graphics "docs/gpu-graphics.md"
 );

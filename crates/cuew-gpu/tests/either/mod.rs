@@ -9,6 +9,10 @@ pub mod reclaim;
 
 // These do neither, so compute-sanitizer must find nothing in them.
 mod arguments;
+#[cfg(all(feature = "collectives", feature = "half"))]
+pub mod collectives;
+#[cfg(all(feature = "conv", feature = "half"))]
+pub mod conv;
 mod copies;
 #[cfg(feature = "fft")]
 pub mod fft;

@@ -3,6 +3,10 @@
 
 mod buffers;
 mod capture;
+#[cfg(all(feature = "collectives", feature = "half"))]
+mod collectives;
+#[cfg(all(feature = "conv", feature = "half"))]
+mod conv;
 #[path = "../either/mod.rs"]
 mod either;
 mod embedded;
@@ -85,6 +89,10 @@ const LONGEST_SIDE: usize = 8;
 /// How many random shapes it transforms in each type.
 #[cfg(feature = "fft")]
 const TRANSFORMS: usize = 18;
+
+/// How many random convolutions it makes of each type, and the most products in each.
+#[cfg(all(feature = "conv", feature = "half"))]
+const CONVOLUTIONS: (u64, usize) = (30, 5000);
 
 /// With the kernels of `either`.
 fn machine() -> Machine {

@@ -1,6 +1,8 @@
 //! The crate against a real driver, GPU and NVRTC. Every test is ignored by default. Some measure
 //! the device's free memory, so run them with `--ignored --test-threads=1`, as `scripts/gpu-run` does.
 
+#[cfg(all(feature = "conv", feature = "half"))]
+mod conv;
 #[path = "../either/mod.rs"]
 mod either;
 #[cfg(feature = "fft")]
@@ -10,7 +12,7 @@ mod graphics;
 mod memory;
 #[cfg(feature = "random")]
 mod random;
-#[cfg(feature = "fft")]
+#[cfg(any(feature = "fft", all(feature = "conv", feature = "half")))]
 mod torch;
 mod updates;
 
@@ -73,6 +75,10 @@ const LONGEST_SIDE: usize = 160;
 /// How many random shapes it transforms in each type.
 #[cfg(feature = "fft")]
 const TRANSFORMS: usize = 45;
+
+/// How many random convolutions it makes of each type, and the most products in each.
+#[cfg(all(feature = "conv", feature = "half"))]
+const CONVOLUTIONS: (u64, usize) = (150, 4_000_000);
 
 #[test]
 #[ignore = "needs a GPU and nvcc"]

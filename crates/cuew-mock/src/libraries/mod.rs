@@ -6,10 +6,14 @@ mod common;
 
 #[cfg(feature = "matmul")]
 mod cublaslt;
+#[cfg(feature = "conv")]
+mod cudnn;
 #[cfg(feature = "fft")]
 mod cufft;
 #[cfg(feature = "random")]
 mod curand;
+#[cfg(feature = "collectives")]
+mod nccl;
 
 use crate::export::Library;
 use crate::models;
@@ -23,8 +27,17 @@ pub(crate) const LIBRARIES: &[Library] = &[
     cufft::LIBRARY,
     #[cfg(feature = "random")]
     curand::LIBRARY,
+    #[cfg(feature = "conv")]
+    cudnn::LIBRARY,
+    #[cfg(feature = "collectives")]
+    nccl::LIBRARY,
 ];
 
 /// Each library's feature, for the error of a program that loads the library without it.
-pub(crate) const FEATURES: &[(&str, &str)] =
-    &[("cublaslt", "matmul"), ("cufft", "fft"), ("curand", "random")];
+pub(crate) const FEATURES: &[(&str, &str)] = &[
+    ("cublaslt", "matmul"),
+    ("cufft", "fft"),
+    ("curand", "random"),
+    ("cudnn", "conv"),
+    ("nccl", "collectives"),
+];

@@ -23,6 +23,9 @@ pub(crate) struct Setup {
     pub budget: u64,
     /// Each with a kernel's name.
     pub excuses: Vec<(String, Check)>,
+    /// How long a call of NCCL waits for the other ranks.
+    #[cfg(feature = "collectives")]
+    pub peer_timeout: std::time::Duration,
 }
 
 pub(crate) type Versions = BTreeMap<&'static str, Version>;

@@ -1,0 +1,7 @@
+//! Convolutions.
+
+pub mod case;
+
+mod order;
+mod refusals;
+mod results;
