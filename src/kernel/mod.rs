@@ -16,6 +16,8 @@ use crate::{Arch, Version};
 /// Declares a `pub static` [`Kernel`] for each source file that `cuew-build` compiled under this
 /// name, and `pub fn all()`, which lists them. Give each use a module of its own.
 ///
+/// For a static library, it defines the functions through which that calls the driver and other libraries.
+///
 /// ```ignore
 /// // build.rs: cuew_build::Build::cuda().dir("kernels").compile("kernels")?;
 /// mod kernels {
@@ -40,6 +42,7 @@ macro_rules! include_kernels {
 macro_rules! __cuew_kernels_form {
     (1) => {};
     (2) => {};
+    (3) => {};
     ($($other:tt)*) => {
         ::core::compile_error!(
             "this version of cuew cannot serve what this cuew-build generated: give both crates the \
@@ -55,6 +58,8 @@ pub mod __kernels {
     pub use super::Kernel;
     pub use super::image::{Aligned, image};
     use super::{Annotated, Arch, Misfit, Version};
+    /// For a static library's calls of the driver and of NVRTC.
+    pub use crate as cuew;
     pub use crate::{__cuew_kernels_form as form, ImageKind};
 
     #[inline]

@@ -1,5 +1,7 @@
 //! Builds the kernels in every way. They are optional, so that linting needs no nvcc.
 
+use std::path::Path;
+
 use cuew_build::{Build, Output, Result};
 
 fn cuda(arches: &str) -> Build {
@@ -56,6 +58,20 @@ fn main() -> Result<()> {
     println!("cargo::rustc-check-cfg=cfg(has_launchers)");
     if launchers.library.is_some() {
         println!("cargo::rustc-cfg=has_launchers");
+    }
+
+    // The scripts that run these libraries' tests fetch the headers first.
+    println!("cargo::rustc-check-cfg=cfg(has_calls)");
+    println!("cargo::rerun-if-env-changed=CUEW_TEST_HEADERS");
+    if let Some(headers) = std::env::var_os("CUEW_TEST_HEADERS") {
+        for (name, library) in [("products", "cublas"), ("numbers", "curand")] {
+            let mut build = cuda("80");
+            build
+                .file(format!("kernels/calls/{name}.cu"))
+                .include(Path::new(&headers).join(library));
+            build.optional(false).output(Output::StaticLibrary).compile(name)?;
+        }
+        println!("cargo::rustc-cfg=has_calls");
     }
     Ok(())
 }

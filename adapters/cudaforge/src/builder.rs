@@ -234,8 +234,10 @@ impl KernelBuilder {
         let mut build = self.build.clone();
         // Without nvcc, `compile` says so, or on docs.rs goes on.
         let arches = targets::choose(&build, self.target.as_deref())?;
-        build.output(output).arches(&arches);
+        build.output(output).arches(&arches).skip_failing_arches(true);
         if output == Output::StaticLibrary {
+            // Scripts link what their libraries call, and their crates do not depend on cuew.
+            build.forward_calls(false);
             targets::define_for_low_targets(&mut build, &arches);
         }
         self.sources.add_to(&mut build)?;

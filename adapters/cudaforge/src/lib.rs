@@ -24,7 +24,8 @@
 //! 5. `cuew-build`'s default, one for each generation from 7.5 up. From 9.0 on, each gets the suffix that costs it
 //!    no GPU: `90a`, `100f` and so on.
 //!
-//! A script that asks for the capability is told the highest target, so that it leaves no feature out.
+//! A script that asks for the capability is told the highest target, so that it leaves no feature out. A file that does
+//! not compile for some of the targets is built for the others.
 //!
 //! # What is built
 //!

@@ -163,6 +163,12 @@ impl Build {
         self.set(|s| s.file_arches.push((path.as_ref().to_owned(), list(arches))))
     }
 
+    /// Builds each CUDA file for those of its targets that it compiles for, with a warning that names the others.
+    /// A target gets the suffix `a` if the file needs that. A file that compiles for none is still an error.
+    pub fn skip_failing_arches(&mut self, skip: bool) -> &mut Self {
+        self.set(|s| s.skip_failing_arches = skip)
+    }
+
     /// Sets the targets of the fallback PTX. The default is the lowest and the highest target that
     /// has no suffix. A list of targets that names PTX itself, as `8.6+PTX` does, overrides this.
     pub fn ptx_arches(&mut self, arches: impl IntoIterator<Item: Display>) -> &mut Self {
@@ -222,6 +228,13 @@ impl Build {
     /// compiles it as it is, and `cuew_gpu::Device::load_bytes` takes the best image from it.
     pub fn ptx_constants(&mut self, constants: bool) -> &mut Self {
         self.set(|s| s.ptx_constants = constants)
+    }
+
+    /// Whether a static library's calls of the driver, cuBLAS and cuew's other libraries go through cuew, as by
+    /// default. The crate then needs `cuew::include_kernels!` with the library's name, and a dependency on each
+    /// such library's crate. Turn it off to link the real libraries yourself.
+    pub fn forward_calls(&mut self, forward: bool) -> &mut Self {
+        self.set(|s| s.forward_calls = Some(forward))
     }
 
     /// Runs at most this many compilers at once, as for sources that take much memory. Cargo's `-j` holds too.

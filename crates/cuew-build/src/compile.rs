@@ -103,8 +103,16 @@ fn make_cuda(project: &Project, cargo: &Cargo) -> Result<(Product, Tally)> {
     let Hosts { first, second, preprocessor_flags } = &Hosts::find(project, cargo)?;
     let make_with = |host| {
         let (tools, identity) = tools::cuda::ask(nvcc, host, preprocessor_flags, project, cargo)?;
-        carry_out(plan::cuda(project, &tools, &targets)?, &identity, project, cargo)
-            .map_err(|error| Trials { project, nvcc, tools: &tools }.explain(error, &targets))
+        let trials = Trials { project, nvcc, tools: &tools, identity: &identity, cargo };
+        let mut targets = targets.clone();
+        loop {
+            match carry_out(plan::cuda(project, &tools, &targets)?, &identity, project, cargo) {
+                Err(error) if project.settings.skip_failing_arches => {
+                    trials.narrow(error, &mut targets)?
+                }
+                made => return made.map_err(|error| trials.explain(error, &targets)),
+            }
+        }
     };
     let made = match (make_with(first), second) {
         (Err(refusal), Some(second)) if advice::is_about_host(&refusal) => {

@@ -98,6 +98,18 @@ impl Error {
         self
     }
 
+    /// Whether a compiler found fault with the source, as it would again. One that was killed, or ran out of
+    /// memory or of disk, did not.
+    pub(crate) fn is_refusal(&self) -> bool {
+        let is_diagnostic = |line: &str| match line.starts_with("ptxas") {
+            true => line.contains("; error") || line.starts_with("ptxas error"),
+            false => ["): error", ": error: #error", ": fatal error C1189"]
+                .iter()
+                .any(|it| line.contains(it)),
+        };
+        self.log().is_some_and(|log| log.lines().any(is_diagnostic))
+    }
+
     /// Which sort it is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

@@ -63,6 +63,7 @@ mod cache;
 mod run;
 
 mod fallbacks;
+mod forwarding;
 mod launchers;
 mod output;
 mod trials;

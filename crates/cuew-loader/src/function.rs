@@ -32,6 +32,13 @@ impl Function {
         Self { spans, ..self }
     }
 
+    /// The versions in which the export serves as it is, if those are not all.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __span(&self) -> Option<&'static str> {
+        self.spans.first().copied()
+    }
+
     /// The Rust name, such as `cuCtxCreate` or `per_thread::cuLaunchKernel`.
     pub fn name(&self) -> &'static str {
         self.name

@@ -1,6 +1,9 @@
 //! Each kind of cuew-build's CUDA output, on a GPU of capability 8.0 or later.
 #![cfg(test)]
 
+#[cfg(has_calls)]
+mod calls;
+
 use cuew::{ImageKind, Kernel, Version};
 use cuew_gpu::{Device, ErrorKind, Grid, Module, Result};
 

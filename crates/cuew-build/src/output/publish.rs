@@ -11,6 +11,7 @@ use super::{constants, launchers, library, manifest, statics};
 use crate::arches::is_ptx;
 use crate::cargo::Cargo;
 use crate::error::{Error, Result, refuse};
+use crate::forwarding;
 use crate::plan::{PTX_VERSION, Product};
 use crate::project::workshop::Workshop;
 use crate::project::{Paths, Project, paths};
@@ -57,6 +58,7 @@ pub(crate) fn publish(
     let annotated = product.kernels.iter().flat_map(|kernel| &kernel.annotated);
     let others = annotated.chain([&manifest, &statics]).chain(&launchers);
     workshop.keep_only(images(&product.kernels).chain(others))?;
+    let jumps = forwarding::redirect(&product.objects, product.toolkit, project, cargo)?;
     let library = (!product.objects.is_empty()).then(|| library::archive(&product, project, cargo));
 
     let Product { kernels, arches, toolkit, not_built, .. } = product;
@@ -77,7 +79,7 @@ pub(crate) fn publish(
         let text = constants::write_texts(name, &summary, file)?;
         replace(file, |new| fs::write(new, text))?;
     }
-    replace(&statics, |new| fs::write(new, statics::text(name, &summary)))?;
+    replace(&statics, |new| fs::write(new, statics::text(name, &summary) + &jumps))?;
     replace(&summary.manifest, |new| {
         fs::write(new, manifest::text(project, &summary, signatures))
     })?;

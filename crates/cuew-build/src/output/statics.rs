@@ -14,7 +14,7 @@ use crate::summary::{BuiltImage, BuiltKernel, Summary};
 
 /// Raise it when the statics or the launchers come to need something else of `cuew::__kernels` or
 /// `cuew_gpu::__launchers`.
-const FORM: u32 = 2;
+const FORM: u32 = 3;
 
 pub(super) fn text(build: &str, summary: &Summary) -> String {
     let statics: String =

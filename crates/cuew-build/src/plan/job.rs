@@ -18,7 +18,7 @@ pub(crate) const UNRESOLVED: &str = "unresolved";
 /// needs a new one.
 pub(crate) const SIGNATURES: &str = "signatures-2.json";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Job {
     /// The source or, for a link, the build's name.
     pub subject: String,
@@ -47,7 +47,7 @@ pub(crate) struct Reading {
 }
 
 /// Names are from the job's directory.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Step {
     /// A command, and the file that it must write.
     Run(Command, String),

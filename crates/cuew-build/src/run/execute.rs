@@ -73,7 +73,7 @@ pub(super) fn execute(job: &Job) -> Result<Report> {
     add_headers(job, &mut report).map(|()| report)
 }
 
-fn add_headers(job: &Job, report: &mut Report) -> Result<()> {
+pub(super) fn add_headers(job: &Job, report: &mut Report) -> Result<()> {
     let Some(dialect) = job.depfile else { return Ok(()) };
     let path = job.dir.join(DEPFILE);
     let bytes = fs::read(&path).map_err(Error::io("read the list of headers", &path))?;

@@ -6,6 +6,7 @@ mod execute;
 mod likeness;
 mod parallel;
 mod reading;
+mod refusals;
 mod stages;
 mod unresolved;
 mod whole;

@@ -7,10 +7,10 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use super::execute::execute;
-use super::{likeness, parallel};
+use super::{likeness, parallel, refusals};
 use cuew_cache::Store;
 
-use crate::cache::{Ingredients, Results};
+use crate::cache::{Ingredients, Report, Results};
 use crate::cargo::Cargo;
 use crate::error::{Error, Result};
 use crate::plan::Job;
@@ -31,6 +31,7 @@ struct Runner<'a> {
     results: Results<'a>,
     cargo: &'a Cargo,
     max_jobs: Option<usize>,
+    keeps_refusals: bool,
     /// A source's targets mostly share theirs.
     ingredients: Mutex<HashSet<Ingredients>>,
     /// What each job printed, if that is too much for cargo's warnings.
@@ -47,21 +48,30 @@ pub(crate) fn run(
     let cache = &choose_cache(identity, project, cargo);
     let results = Results::new(cache, &project.paths, identity, cargo)?;
     let logs = project.flags.are_verbose().then(Mutex::default);
-    let max_jobs = project.settings.max_jobs;
-    let runner = Runner { cache, results, cargo, max_jobs, ingredients: Mutex::default(), logs };
+    let (max_jobs, keeps_refusals) =
+        (project.settings.max_jobs, project.settings.skip_failing_arches);
+    let runner = Runner {
+        cache,
+        results,
+        cargo,
+        max_jobs,
+        keeps_refusals,
+        ingredients: Mutex::default(),
+        logs,
+    };
     let mut tally = Tally::default();
     let outcome = stages.iter().try_for_each(|jobs| runner.run_stage(jobs, &mut tally));
     if let Err(error) = cache.trim() {
         cargo.warn(format_args!("the kernel cache does not work: {error}"));
     }
-    outcome?;
-    runner.write_log(&project.paths.output.join(LOG))?;
+    let outcome = outcome.and_then(|()| runner.write_log(&project.paths.output.join(LOG)));
+    // After a refusal too: what caused it may be mended.
     if !project.settings.silent {
         let all = runner.ingredients.into_inner().unwrap_or_else(PoisonError::into_inner);
         runner.results.depend_on(&all);
     }
     tally.compiled.sort();
-    Ok(tally)
+    outcome.map(|()| tally)
 }
 
 impl Runner<'_> {
@@ -99,25 +109,12 @@ impl Runner<'_> {
 
     /// Returns whether the cache had it.
     fn restore_or_execute(&self, job: &Job) -> Result<bool> {
+        // A build that skips targets runs its plan again.
+        let _ = fs::remove_dir_all(&job.dir);
         fs::create_dir_all(&job.dir).map_err(Error::io("create", &job.dir))?;
-        let key = self.results.key(job);
-        let restored = key.and_then(|key| self.results.restore(&key, job));
+        let restored = self.restore(job);
         let was_cached = restored.is_some();
-        let (warnings, ingredients) = match restored {
-            Some(restored) => restored,
-            None => {
-                let before = self.results.before(job);
-                let report = execute(job)?;
-                let ingredients = self.results.ingredients(job, &report);
-                if let Some(Err(error)) =
-                    key.map(|key| self.results.store(&key, job, &before, &report, &ingredients))
-                {
-                    let (dir, why) = (self.cache.dir().display(), error.kind());
-                    self.cargo.warn(format_args!("cannot write to the kernel cache {dir}: {why}"));
-                }
-                (report.log, ingredients)
-            }
-        };
+        let warnings = restored.map_or_else(|| self.execute(job), Ok)?;
         match &self.logs {
             Some(logs) => {
                 let target = job.target.as_deref().unwrap_or("all targets");
@@ -126,8 +123,38 @@ impl Runner<'_> {
             }
             None => self.cargo.warn(warnings),
         }
-        self.ingredients.lock().unwrap_or_else(PoisonError::into_inner).insert(ingredients);
         Ok(was_cached)
+    }
+
+    /// Gives the compilers' warnings.
+    fn restore(&self, job: &Job) -> Option<String> {
+        let (log, ingredients) = self.results.restore(&self.results.key(job)?, job)?;
+        self.ingredients.lock().unwrap_or_else(PoisonError::into_inner).insert(ingredients);
+        Some(log)
+    }
+
+    /// Gives the compilers' warnings, and keeps the result or the refusal.
+    fn execute(&self, job: &Job) -> Result<String> {
+        let twin = self.keeps_refusals.then(|| refusals::twin(job));
+        if let Some(error) =
+            twin.as_ref().and_then(|it| Some(refusals::read(it, self.restore(it)?)))
+        {
+            return Err(error);
+        }
+        let before = self.results.before(job);
+        let keep = |job: &Job, report: Report| {
+            let ingredients = self.results.ingredients(job, &report);
+            let store = |key| self.results.store(&key, job, &before, &report, &ingredients);
+            if let Some(Err(error)) = self.results.key(job).map(store) {
+                let (dir, why) = (self.cache.dir().display(), error.kind());
+                self.cargo.warn(format_args!("cannot write to the kernel cache {dir}: {why}"));
+            }
+            self.ingredients.lock().unwrap_or_else(PoisonError::into_inner).insert(ingredients);
+            report.log
+        };
+        execute(job).map(|report| keep(job, report)).inspect_err(|error| {
+            twin.and_then(|twin| Some(keep(&twin, refusals::write(&twin, error)?)));
+        })
     }
 
     fn write_log(&self, file: &Path) -> Result<()> {

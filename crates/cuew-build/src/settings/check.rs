@@ -75,6 +75,16 @@ pub(crate) fn without_effect(settings: &Settings) -> impl Iterator<Item = &'stat
         ("compress", settings.compress.is_some(), has_machine_code),
         ("launcher_name", !settings.launcher_names.is_empty(), settings.launchers),
         ("type_name", !settings.type_names.is_empty(), settings.launchers),
+        (
+            "forward_calls",
+            settings.forward_calls.is_some(),
+            settings.output == Output::StaticLibrary,
+        ),
+        (
+            "skip_failing_arches",
+            settings.skip_failing_arches,
+            is_cuda && settings.output != Output::Linked,
+        ),
         ("cache", settings.cache.is_some(), settings.kind != Kind::Cpp),
     ];
     methods.into_iter().filter(|(_, was_called, counts)| *was_called && !counts).map(|it| it.0)

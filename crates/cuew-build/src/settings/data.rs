@@ -34,9 +34,11 @@ pub(crate) struct Settings {
     pub type_names: Vec<(String, String)>,
     pub compress: Option<bool>,
     pub cache: Option<bool>,
+    pub forward_calls: Option<bool>,
     pub max_jobs: Option<usize>,
     pub launchers: bool,
     pub ptx_constants: bool,
+    pub skip_failing_arches: bool,
     pub optional: bool,
     pub silent: bool,
 }
@@ -44,6 +46,10 @@ pub(crate) struct Settings {
 impl Settings {
     pub fn is_compressed(&self) -> bool {
         self.compress.unwrap_or(true)
+    }
+
+    pub fn forwards_calls(&self) -> bool {
+        self.forward_calls.unwrap_or(true)
     }
 
     pub fn cpp_std(&self) -> &str {
@@ -75,5 +81,6 @@ pub enum Output {
     Linked,
     /// CUDA and C++: a static library that is linked into the crate, for files with `<<<>>>`
     /// launchers. For CUDA that also links NVIDIA's static CUDA runtime, cudart, into the program.
+    /// Its calls of the driver and of other libraries [go through cuew](crate::Build::forward_calls).
     StaticLibrary,
 }

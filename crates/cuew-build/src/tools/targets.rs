@@ -13,7 +13,7 @@ use crate::watch;
 /// What CMake takes for "no": it then passes no target at all.
 const CMAKES_FALSE: [&str; 7] = ["off", "0", "no", "n", "false", "ignore", "notfound"];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Targets {
     /// Those of the build, with their PTX, in order.
     pub chosen: Vec<Arch>,

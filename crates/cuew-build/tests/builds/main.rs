@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 mod cpp;
+mod forwarding;
 mod inputs;
 mod launchers;
 mod layers;

@@ -11,6 +11,7 @@ mod launchers;
 mod layouts;
 mod outputs;
 pub mod separate;
+mod skipping;
 mod spoiling;
 mod staleness;
 mod targets;
