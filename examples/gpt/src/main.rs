@@ -19,6 +19,9 @@ use files::Files;
 use gpt_model::{Config, Model, Result};
 use text::{Printer, Vocabulary};
 
+const NO_KERNELS: &str = "this program has no kernels, since its build found no nvcc. Install the CUDA \
+    toolkit, or activate a virtualenv that has NVIDIA's wheels (see docs/toolchains.md), and build it again";
+
 /// Continues a text with GPT-2. With no arguments, it runs a model of random weights.
 #[derive(Parser)]
 struct Arguments {
@@ -101,6 +104,10 @@ fn continue_text(model: &Path, prompt: &str, most: usize) -> Result<()> {
 
 /// Runs the smallest model on the stream, to find out if the driver, the kernels or cuBLASLt is missing.
 fn working_stream() -> Result<Stream> {
+    // A mock loads a module that has no kernels, so its error would come later and say less.
+    if gpt_model::kernels::LAYERS.images().is_empty() {
+        return Err(NO_KERNELS.into());
+    }
     let stream = Device::open(0)?.stream()?;
     let config = Config { vocabulary: 8, context: 1, width: 8, heads: 1, layers: 1 };
     Model::new(&stream, config, |tensor| Ok(vec![0.0; tensor.shape.iter().product()]))?.step(0)?;
