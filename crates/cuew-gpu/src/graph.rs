@@ -117,7 +117,7 @@ impl Stream {
     /// Whether it is being captured: by any thread, or by other code.
     #[track_caller]
     pub fn is_capturing(&self) -> Result<bool> {
-        Ok(self.0.timeline.is_captured() || self.0.timeline.is_captured_by_others().here()?)
+        self.0.timeline.is_captured_by_anyone().here()
     }
 
     /// Queues a graph's work, on this or any other stream of its device. Like all work, it runs after the

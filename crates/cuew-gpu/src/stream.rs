@@ -49,6 +49,7 @@ impl Device {
     /// Each thread is given a value of its own, whose work runs on the default stream of the thread that
     /// queues it. A value that moves to another thread is still one queue: it first waits there for its earlier
     /// work. For that it records an event after each piece of work, which an ordinary stream does not.
+    /// [`Stream::record_on_demand`] spares most of those.
     pub fn per_thread_stream(&self) -> Stream {
         thread_local!(static KNOWN: RefCell<Vec<Weak<Queue>>> = const { RefCell::new(Vec::new()) });
         // SAFETY: every context has it, and the stream keeps the context alive.
@@ -126,6 +127,19 @@ impl Stream {
     pub fn into_raw(self) -> CUstream {
         self.raw().disown();
         self.as_raw()
+    }
+
+    /// Makes a [per-thread stream](Device::per_thread_stream) nearly as fast as an ordinary one, for a program
+    /// whose buffers seldom change threads. It has no effect on any other stream.
+    ///
+    /// From now on the stream records no event after each piece of work. All work stays in order, but when
+    /// another thread needs work that has not been waited for, that thread waits for the whole context. The stream
+    /// then records events again, until no other thread has needed one for 256 pieces of work. Blocks that the
+    /// stream keeps for reuse, at most 64 MiB, go back to the system only after its next wait.
+    pub fn record_on_demand(&self) {
+        if self.raw().is_per_thread() {
+            self.0.timeline.threads.make_lazy();
+        }
     }
 
     /// The device that it runs on.
@@ -213,6 +227,16 @@ impl Drop for Queue {
         self.allocator.close();
     }
 }
+
+/// Clones are equal.
+impl PartialEq for Stream {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Stream {}
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -89,7 +89,7 @@ impl Allocator {
     pub fn allocate(&self, bytes: usize) -> Result<Option<Arc<Block>>> {
         let (bin, rounded) = bin_of(bytes);
         let capacity = if self.heap.reuses && rounded <= MAX_ROUNDED { rounded } else { bytes };
-        if self.timeline.is_private() {
+        if self.timeline.is_private() || !self.timeline.is_captured_by_anyone().unwrap_or(true) {
             let mut state = self.state.lock();
             if state.credit >= bytes
                 && let Some(block) = state.take_spare(bin, capacity)
@@ -110,7 +110,7 @@ impl Allocator {
         capacity: usize,
     ) -> Result<Option<Arc<Block>>> {
         let Self { timeline, heap, .. } = self;
-        if timeline.is_captured() || timeline.is_captured_by_others()? {
+        if timeline.is_captured_by_anyone()? {
             return Ok(None);
         }
         if !heap.context.has_pools {
@@ -185,7 +185,7 @@ impl Allocator {
         if !self.heap.reuses || block.capacity > MAX_SPARE {
             return Some(block);
         }
-        if self.timeline.is_exposed() {
+        if self.timeline.is_exposed() && !self.timeline.threads.is_lazy() {
             self.timeline.now().mark();
         }
         let (room, (bin, _)) =

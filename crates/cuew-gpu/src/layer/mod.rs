@@ -48,6 +48,12 @@ impl<'a> Use<'a> {
     pub fn write<T: Pod>(memory: impl Into<ViewMut<'a, T>>) -> Self {
         memory.into().0.write()
     }
+
+    /// The same through a shared reference, for a layer that keeps its own account of who writes.
+    #[inline]
+    pub fn written<T: Pod>(memory: impl Into<View<'a, T>>) -> Self {
+        memory.into().0.write()
+    }
 }
 
 impl Stream {
@@ -86,6 +92,24 @@ impl Stream {
         self.submit_as(Work::Unsafe, "lend it", uses, calls)
     }
 
+    /// [`lend_with`](Self::lend_with) in two halves, for raw calls that do not fit in a closure. Call it with the
+    /// same uses before those calls and after them. Until the second call, no other stream may use that memory.
+    #[inline]
+    #[track_caller]
+    pub fn declare(&self, uses: &[Use<'_>]) -> Result<()> {
+        self.expect_all_ours(uses)?;
+        self.admit(Work::Unsafe, "use memory", uses).map(drop)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn expect_all_ours(&self, uses: &[Use<'_>]) -> Result<()> {
+        for (index, usage) in uses.iter().enumerate() {
+            self.expect_ours(*usage, format_args!("use {}", index + 1))?;
+        }
+        Ok(())
+    }
+
     #[inline]
     #[track_caller]
     fn submit_as<T>(
@@ -95,9 +119,7 @@ impl Stream {
         uses: &[Use<'_>],
         calls: impl FnOnce(CUstream) -> Result<T>,
     ) -> Result<T> {
-        for (index, usage) in uses.iter().enumerate() {
-            self.expect_ours(*usage, format_args!("use {}", index + 1))?;
-        }
+        self.expect_all_ours(uses)?;
         let _state = self.raw().context.enter_relaxed()?;
         let _admitted = self.admit(work, action, uses)?;
         self.raw().with_fault(calls(self.raw().handle).here())

@@ -15,6 +15,8 @@
 
 // From the bottom up.
 mod interlock;
+mod threads;
+
 mod timeline;
 
 mod point;

@@ -66,10 +66,7 @@ impl Point {
             Cover::By(mark) => {
                 mark.event.synchronize().map(|()| timeline.note_reached(mark.number))?
             }
-            Cover::Unknown => {
-                let mark = timeline.next_mark();
-                timeline.raw.context.drain().map(|()| timeline.note_reached(mark))?;
-            }
+            Cover::Unknown => timeline.drain()?,
         }
         Ok(())
     }

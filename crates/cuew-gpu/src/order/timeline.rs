@@ -9,10 +9,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
-use std::thread::{self, ThreadId};
 
 use cuew::CU_EVENT_DISABLE_TIMING;
 
+use super::threads::{Threads, finish_on_this_thread};
 use crate::error::Result;
 use crate::raw::marker::Marker;
 use crate::raw::stream::RawStream;
@@ -39,6 +39,7 @@ pub(crate) struct Timeline {
     reached: AtomicU64,
     /// The first mark that follows the last work, or will.
     after_work: AtomicU64,
+    pub threads: Threads,
     marks: QuickLock<Marks>,
     pub(super) turn: QuickLock<Submissions>,
 }
@@ -65,8 +66,6 @@ struct Marks {
     /// Those not yet seen reached, oldest first.
     pending: VecDeque<Mark>,
     life: Life,
-    /// For the per-thread stream: the thread that recorded the last.
-    thread: Option<ThreadId>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -97,6 +96,7 @@ impl Timeline {
             epoch: 0.into(),
             reached: 0.into(),
             after_work: 0.into(),
+            threads: Threads::default(),
             marks: QuickLock::default(),
             turn: QuickLock::default(),
         })
@@ -139,6 +139,10 @@ impl Timeline {
 
     pub fn is_captured_by_others(&self) -> Result<bool> {
         Ok(self.flags.load(Relaxed) == EXPOSED && self.raw.is_capturing()?)
+    }
+
+    pub fn is_captured_by_anyone(&self) -> Result<bool> {
+        Ok(self.is_captured() || self.is_captured_by_others()?)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -190,7 +194,7 @@ impl Timeline {
     ) -> Result<Option<T>> {
         let _state = self.raw.context.enter_relaxed()?;
         let mut marks = self.marks.lock();
-        if self.is_captured() || self.is_captured_by_others()? {
+        if self.is_captured_by_anyone()? {
             return Ok(None);
         }
         self.follow_last_thread(&marks)?;
@@ -216,6 +220,10 @@ impl Timeline {
     pub fn close(&self) {
         let is_covered = !matches!(self.cover(self.epoch(), true), Ok(Cover::Unknown) | Err(_));
         self.marks.lock().life = if is_covered { Life::Closed } else { Life::Lost };
+        // The thread's end cannot wait for it, since the context may be gone by then.
+        if self.raw.is_per_thread() {
+            finish_on_this_thread(&self.raw.context);
+        }
         self.raw.close();
     }
 
@@ -226,11 +234,15 @@ impl Timeline {
         if self.has_passed(epoch) {
             return Ok(Cover::Reached);
         }
+        if may_touch && self.has_moved() {
+            self.threads.note_demand();
+        }
         if let Some(mark) = marks.pending.iter().rev().take_while(|it| it.number > epoch).last() {
             return Ok(Cover::By(mark.clone()));
         }
         Ok(match marks.life {
             Life::Lost => Cover::Unknown,
+            Life::Open if self.is_out_of_reach(&marks) => Cover::Unknown,
             Life::Open if !self.is_captured() => {
                 match self.is_exposed() && (!may_touch || self.raw.is_capturing()?) {
                     true => Cover::Unknown,
@@ -274,29 +286,62 @@ impl Timeline {
         };
         let mark = Mark { number: self.next_mark(), event };
         mark.event.record(&self.raw)?;
+        if self.raw.is_per_thread() {
+            self.threads.arrive(&self.raw.context);
+        }
         marks.pending.push_back(mark.clone());
-        marks.thread = self.raw.is_per_thread().then(|| thread::current().id());
         Ok(mark)
     }
 
-    /// The per-thread handle names another stream on each thread. They act as one queue because each
-    /// piece of work gets a mark, and a thread first waits for the last mark of another.
+    /// Whether it is the per-thread stream, and its latest work or mark is on another thread.
+    #[inline]
+    pub fn has_moved(&self) -> bool {
+        self.raw.is_per_thread() && !self.threads.is_here()
+    }
+
+    /// Whether another thread has work that no mark follows. This thread cannot record one there.
+    fn is_out_of_reach(&self, marks: &Marks) -> bool {
+        let last = marks.pending.back().map_or(0, |it| it.number).max(self.reached.load(Acquire));
+        self.threads.is_lazy() && self.has_moved() && self.after_work.load(Relaxed) > last
+    }
+
+    /// The per-thread handle names another stream on each thread. They act as one queue because a thread
+    /// first waits for the last mark of another, or else for the whole context.
     fn follow_last_thread(&self, marks: &Marks) -> Result<()> {
-        match marks.pending.back() {
-            Some(last) if marks.thread.is_some_and(|it| it != thread::current().id()) => {
-                match self.raw.is_capturing()? {
-                    true => last.event.synchronize(),
-                    false => last.event.hold_up(&self.raw),
-                }
-            }
-            _ => Ok(()),
+        if !self.has_moved() {
+            return Ok(());
         }
+        if self.is_out_of_reach(marks) {
+            self.threads.note_demand();
+            self.drain()?;
+        } else if let Some(last) = marks.pending.back() {
+            match self.raw.is_capturing()? {
+                true => last.event.synchronize(),
+                false => last.event.hold_up(&self.raw),
+            }?;
+        }
+        Ok(())
+    }
+
+    /// Has the host wait for the work so far, with no event.
+    pub(super) fn drain(&self) -> Result<()> {
+        let mark = self.next_mark();
+        self.raw.context.drain().map(|()| self.note_reached(mark))
     }
 
     /// Gives the epoch of the work that the turn's holder has just queued.
     #[inline]
     pub(super) fn note_work(&self) -> u64 {
-        let epoch = if self.raw.is_per_thread() { self.leave_this_thread() } else { self.epoch() };
+        if self.raw.is_per_thread() { self.leave_this_thread() } else { self.note_unmarked_work() }
+    }
+
+    #[inline]
+    fn note_unmarked_work(&self) -> u64 {
+        self.note_work_at(self.epoch())
+    }
+
+    #[inline]
+    fn note_work_at(&self, epoch: u64) -> u64 {
         self.after_work.store(epoch + 1, Relaxed);
         epoch
     }
@@ -308,12 +353,16 @@ impl Timeline {
     /// Marks the work of the per-thread stream while its thread is still here, and gives its epoch.
     fn leave_this_thread(&self) -> u64 {
         let mut marks = self.marks.lock();
+        if !self.threads.takes_mark() {
+            self.threads.arrive(&self.raw.context);
+            return self.note_unmarked_work();
+        }
         if !self.is_captured() && !self.raw.is_capturing().unwrap_or(false) {
             match self.record(&mut marks) {
-                Ok(mark) => return mark.number - 1,
+                Ok(mark) => return self.note_work_at(mark.number - 1),
                 Err(_) => self.raw.context.release(|| self.raw.finish()),
             }
         }
-        self.epoch()
+        self.note_unmarked_work()
     }
 }

@@ -44,7 +44,7 @@ impl Timeline {
 impl Turn<'_> {
     /// Call it before the turn's work.
     pub fn begin_work(&self) -> Result<()> {
-        let is_needed = self.timeline.raw.is_per_thread() && !self.timeline.is_captured();
+        let is_needed = self.timeline.has_moved() && !self.timeline.is_captured();
         if is_needed { self.timeline.arrive_on_this_thread() } else { Ok(()) }
     }
 

@@ -45,7 +45,7 @@ pub(crate) fn admit<'a, 'u, U: Uses<'u>>(
 ) -> Result<Admitted<'a, 'u, U>> {
     let turn = timeline.take_turn()?;
     let has_no_capture_to_mind = timeline.is_private()
-        || (work == Work::Unsafe && !timeline.is_captured() && !timeline.raw.is_per_thread());
+        || (work == Work::Unsafe && !timeline.is_captured() && !timeline.has_moved());
     let mut is_ready = has_no_capture_to_mind && !Capture::is_any_on_this_thread();
     uses.each(|it| is_ready &= it.block.is_none_or(|block| block.is_ready(timeline.id, it.access)));
     let (turn, capture) = match is_ready {
@@ -198,7 +198,7 @@ pub(crate) fn take_turn_to_capture<'a>(
         if timeline.is_captured() && Capture::of(timeline).is_some() {
             return Ok(turn);
         }
-        if timeline.is_captured() || timeline.is_captured_by_others()? {
+        if timeline.is_captured_by_anyone()? {
             return Err(refusal(timeline, action));
         }
         if turn.loans > 0 {

@@ -26,6 +26,8 @@ crate::on_either_gpu!(
     a_wait_of_the_programs_own_is_not_widened_to_later_work,
     two_threads_fill_one_variable_with_wide_values_and_none_is_torn,
     threads_add_to_one_buffer_each_on_a_stream_of_its_own,
+    per_thread_streams_that_record_on_demand_keep_the_order_when_buffers_or_streams_move,
+    raw_calls_between_two_declarations_are_ordered,
     threads_that_launch_without_pause_do_not_starve_work_on_their_modules_variable,
 );
 
@@ -180,6 +182,41 @@ fn threads_add_to_one_buffer_each_on_a_stream_of_its_own() -> Result<()> {
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })?;
     assert_eq!(x.to_vec()?, vec![4 * rounds; len as usize]);
+    Ok(())
+}
+
+fn per_thread_streams_that_record_on_demand_keep_the_order_when_buffers_or_streams_move()
+-> Result<()> {
+    let (stream, kernel) = open("add")?;
+    let own = || {
+        let own = stream.device().per_thread_stream();
+        own.record_on_demand();
+        own
+    };
+    let first = own();
+    let mut x = first.alloc_zeroed::<u32>(64)?;
+    // More than the pieces of work for which a stream records after a demand.
+    for (is_moved, adds) in [(false, 300), (true, 300), (false, 3), (true, 3)] {
+        (0..adds).try_for_each(|_| add(&first, &kernel, &mut x, 1))?;
+        let there = || add(&if is_moved { first.clone() } else { own() }, &kernel, &mut x, 1000);
+        thread::scope(|scope| scope.spawn(there).join().unwrap())?;
+    }
+    assert_eq!(x.to_vec()?, [4606; 64]);
+    Ok(())
+}
+
+fn raw_calls_between_two_declarations_are_ordered() -> Result<()> {
+    let (stream, kernel) = open("add")?;
+    let (other, mut x) = (stream.device().stream()?, stream.alloc_zeroed::<u32>(64)?);
+    let (raw, _current) = (other.as_raw(), stream.device().enter()?);
+    other.declare(&[Use::written(&x)])?;
+    // An event from before the raw call must not stand in for the end of it.
+    drop(other.alloc_zeroed::<u32>(1)?);
+    // SAFETY: the buffer has that many elements.
+    unsafe { cuMemsetD32Async(x.as_raw(), 7, 64, raw) }.result()?;
+    other.declare(&[Use::written(&x)])?;
+    add(&stream, &kernel, &mut x, 1)?;
+    assert_eq!(x.to_vec()?, [8; 64]);
     Ok(())
 }
 

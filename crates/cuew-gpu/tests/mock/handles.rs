@@ -7,7 +7,7 @@ use cuew_gpu::{Buffer, Device, ErrorKind::*, Result, Stream};
 use cuew_mock::Installed;
 
 use crate::rig::{
-    add, assert_fails, count_unreleased, current_context, machine, on_each_driver, open,
+    add, assert_fails, count_unreleased, current_context, machine, on_each_driver, open, run,
 };
 
 on_each_driver!(
@@ -120,4 +120,26 @@ fn owned_handles_go_out_and_come_back(machine: &Installed) -> Result<()> {
         cuDevicePrimaryCtxRelease(1).result()?;
     }
     Ok(())
+}
+
+#[test]
+#[cfg(unix)]
+fn a_thread_does_not_end_with_work_on_its_own_stream() {
+    thread_local!(static KEPT: std::cell::Cell<Option<Buffer<u32>>> = const { std::cell::Cell::new(None) });
+    run(crate::machine(), |machine| {
+        let device = Device::open(0)?;
+        let on_a_thread = |work: &(dyn Fn(Buffer<u32>) -> Option<Buffer<u32>> + Sync)| {
+            let work = || {
+                // The drop of this value comes after that of any value that cuew makes later.
+                KEPT.set(None);
+                device.per_thread_stream().alloc_zeroed(4).map(work)
+            };
+            let left = std::thread::scope(|scope| scope.spawn(work).join().unwrap());
+            assert!(machine.unawaited().is_empty(), "{:?}", machine.unawaited());
+            left.map(drop)
+        };
+        on_a_thread(&Some)?;
+        on_a_thread(&|_| None)?;
+        on_a_thread(&|x| KEPT.replace(Some(x)))
+    });
 }

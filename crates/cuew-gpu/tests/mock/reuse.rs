@@ -127,3 +127,27 @@ fn rows_are_copied_whatever_pitch_the_driver_refuses() {
         });
     }
 }
+
+#[test]
+fn a_per_thread_stream_that_records_on_demand_does_so_only_after_another_thread_has_come() {
+    if ran_again_with("a_per_thread_stream_that_records", "CUEW_REUSE", "1") {
+        return;
+    }
+    run(crate::machine(), |machine| {
+        let (other, kernel) = open(0)?;
+        let stream = other.device().per_thread_stream();
+        stream.record_on_demand();
+        let records_in = |steps: usize| {
+            let step = |_| add(&kernel, &mut stream.alloc_zeroed::<u32>(4)?, 1);
+            let calls = calls_of(machine, || (0..steps).try_for_each(step))?;
+            Ok::<_, cuew_gpu::Error>(calls.iter().filter(|it| **it == "cuEventRecord").count())
+        };
+        let mut x = stream.alloc_zeroed::<u32>(4)?;
+        records_in(1)?;
+        assert_eq!(records_in(10)?, 0);
+        std::thread::scope(|scope| scope.spawn(|| x.move_to(&other)).join().unwrap())?;
+        assert!((200..300).contains(&records_in(200)?));
+        assert_eq!(records_in(10)?, 0);
+        Ok(())
+    });
+}

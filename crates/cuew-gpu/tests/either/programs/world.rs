@@ -100,9 +100,12 @@ impl<'a> World<'a> {
         let (device, kind) = (&self.common.device, self.random.usize(..8));
         if kind == 0 && self.streams.is_empty() {
             // That of a new thread, which no other program has.
-            return Ok(thread::scope(|scope| {
-                scope.spawn(|| device.per_thread_stream()).join().unwrap()
-            }));
+            let stream =
+                thread::scope(|scope| scope.spawn(|| device.per_thread_stream()).join().unwrap());
+            if self.random.bool() {
+                stream.record_on_demand();
+            }
+            return Ok(stream);
         }
         device.stream().inspect(|stream| _ = (kind == 1).then(|| stream.as_raw()))
     }
