@@ -73,8 +73,10 @@ fn plain(name: &str) -> &str {
 
 /// The name that the calls of a library's function are logged by, given any of its names.
 pub(crate) fn logged_name(library: &str, name: &str) -> Option<&'static str> {
-    let functions = LIBRARIES.iter().find(|known| known.name == library)?.functions;
-    let binding = functions().iter().find(|binding| binding.name().eq_ignore_ascii_case(name))?;
+    let libraries = LIBRARIES.iter().filter(|known| known.status == library);
+    let binding = libraries
+        .flat_map(|known| (known.functions)())
+        .find(|binding| binding.name().eq_ignore_ascii_case(name))?;
     Some(EXPORTS.get(binding.export())?.function.name)
 }
 

@@ -15,6 +15,8 @@ use crate::state::State;
 /// One modelled library.
 pub(crate) struct Library {
     pub name: &'static str,
+    /// The library that defines its status. cuBLAS and cuBLASLt share one.
+    pub status: &'static str,
     pub functions: fn() -> &'static [cuew::Function],
     /// Its version on a machine whose driver is of this CUDA release.
     pub version: fn(Version) -> Version,
@@ -29,7 +31,14 @@ impl Library {
         rows: &'static [&'static [Row]],
     ) -> Self {
         let lacks_model = lacks_model::<S> as *const c_void;
-        Self { name: A::NAME, functions: A::functions, version, rows, lacks_model }
+        Self {
+            name: A::NAME,
+            status: S::LIBRARY,
+            functions: A::functions,
+            version,
+            rows,
+            lacks_model,
+        }
     }
 }
 
@@ -120,4 +129,4 @@ macro_rules! models {
     };
 }
 
-models!(A B C D E F G H I J K L N O P Q);
+models!(A B C D E F G H I J K L N O P Q R T U V W X Y);

@@ -98,6 +98,7 @@ impl Machine {
     }
 
     without! {
+        no_cublas: cuew_cublas::Cublas, "cuBLAS", "cublas";
         no_cublaslt: cuew_cublaslt::Cublaslt, "cuBLASLt", "matmul";
         no_cufft: cuew_cufft::Cufft, "cuFFT", "fft";
         no_curand: cuew_curand::Curand, "cuRAND", "random";

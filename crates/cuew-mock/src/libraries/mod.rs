@@ -4,6 +4,8 @@
 #[allow(dead_code, unused_imports, unused_macros, reason = "each library needs its own part of it")]
 mod common;
 
+#[cfg(feature = "cublas")]
+mod cublas;
 #[cfg(feature = "matmul")]
 mod cublaslt;
 #[cfg(feature = "conv")]
@@ -21,6 +23,8 @@ use crate::models;
 pub(crate) const LIBRARIES: &[Library] = &[
     models::DRIVER,
     models::NVRTC,
+    #[cfg(feature = "cublas")]
+    cublas::LIBRARY,
     #[cfg(feature = "matmul")]
     cublaslt::LIBRARY,
     #[cfg(feature = "fft")]
@@ -35,6 +39,7 @@ pub(crate) const LIBRARIES: &[Library] = &[
 
 /// Each library's feature, for the error of a program that loads the library without it.
 pub(crate) const FEATURES: &[(&str, &str)] = &[
+    ("cublas", "cublas"),
     ("cublaslt", "matmul"),
     ("cufft", "fft"),
     ("curand", "random"),

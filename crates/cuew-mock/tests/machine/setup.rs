@@ -72,7 +72,7 @@ fn what_a_machine_lacks_is_an_error_that_says_so() {
     open(Machine::default()).unwrap();
 
     let _machine = install();
-    assert_says(cuew_cublas::init(), "cuew-mock…does not model that library");
+    assert_says(cuew_nvjitlink::init(), "cuew-mock…does not model that library");
     assert_says(function(&Device::open(0).unwrap(), "absent"), "absent");
 }
 

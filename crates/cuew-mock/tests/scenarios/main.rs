@@ -11,5 +11,7 @@ mod kernels;
 mod memory;
 mod pointers;
 mod pools;
+#[cfg(feature = "cublas")]
+mod products;
 mod rig;
 mod streams;

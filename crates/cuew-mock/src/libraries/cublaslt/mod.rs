@@ -13,6 +13,8 @@ use cuew_cublaslt::*;
 use crate::argument::plain;
 use crate::call::statuses;
 use crate::export::Library;
+#[cfg(feature = "cublas")]
+pub(super) use {arithmetic::Matrix, arithmetic::Product, products::float_of};
 
 /// The oldest that cuew takes is 11.11, that of CUDA 11.8.
 pub(super) const LIBRARY: Library = Library::new::<Cublaslt, cublasStatus_t>(

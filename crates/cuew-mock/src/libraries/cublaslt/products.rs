@@ -35,7 +35,7 @@ const OPERANDS: [&str; 6] = ["A", "B", "C", "D", "the bias", "the workspace"];
 const E4M3: cudaDataType = CUDA_R_8F_E4M3;
 const E5M2: cudaDataType = CUDA_R_8F_E5M2;
 
-fn float_of(data: cudaDataType) -> Outcome<Float> {
+pub(crate) fn float_of(data: cudaDataType) -> Outcome<Float> {
     Ok(match data {
         E4M3 => Float::E4M3,
         E5M2 => Float::E5M2,
