@@ -145,7 +145,7 @@ fn somebody_elses_global_capture_survives_our_drops() -> Result<()> {
     })
 }
 
-/// Apart, since compute-sanitizer itself spoils a capture at `cuModuleUnload`.
+/// Apart, since compute-sanitizer itself invalidates a capture at `cuModuleUnload`.
 fn somebody_elses_global_capture_survives_the_unloading_of_a_module() -> Result<()> {
     let (stream, kernel) = open("add")?;
     during_a_global_capture(&stream, || drop(kernel))

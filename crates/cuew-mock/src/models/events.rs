@@ -59,11 +59,14 @@ fn hold_up(state: &mut State, stream: CUstream, event: CUevent, flags: u32) -> O
     }
     let stream = state.stream(stream)?;
     let mark = state.events.get(event).map(|event| event.mark.clone());
-    match (mark.inspect_err(|_| state.spoil_capture_of(stream))?, state.capture_for_work(stream)?) {
+    match (
+        mark.inspect_err(|_| state.invalidate_capture_of(stream))?,
+        state.capture_for_work(stream)?,
+    ) {
         (Mark::Nothing, _) => Ok(()),
         (Mark::Queued(clock, _), None) => state.advance(stream, &clock),
         (Mark::Queued(..), Some(own)) => {
-            state.spoil(own);
+            state.invalidate(own);
             misuse!(CUDA_ERROR_STREAM_CAPTURE_ISOLATION, "has a capture wait for work outside it")
         }
         (Mark::Captured(position, number), own) => {
@@ -71,8 +74,8 @@ fn hold_up(state: &mut State, stream: CUstream, event: CUevent, flags: u32) -> O
                 misuse!(CUDA_ERROR_INVALID_VALUE, "waits for an event of a capture that has ended");
             };
             if let Some(own) = own.filter(|own| *own != number) {
-                state.spoil(own);
-                state.spoil(number);
+                state.invalidate(own);
+                state.invalidate(number);
                 misuse!(CUDA_ERROR_STREAM_CAPTURE_MERGE, "would merge two captures");
             }
             capture.members.entry(stream).or_default().join(&position);
@@ -88,7 +91,7 @@ fn clock_of(state: &mut State, event: CUevent) -> Outcome<Clock> {
         Mark::Nothing => Ok(Clock::default()),
         Mark::Queued(clock, _) => state.beside_captures().map(|()| clock),
         Mark::Captured(_, number) if state.captures.contains_key(&number) => {
-            state.spoil(number);
+            state.invalidate(number);
             misuse!(CUDA_ERROR_CAPTURED_EVENT, "uses an event that was recorded in a capture")
         }
         Mark::Captured(..) => {

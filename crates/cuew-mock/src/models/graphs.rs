@@ -60,7 +60,7 @@ fn begin(state: &mut State, stream: CUstream, mode: CUstreamCaptureMode) -> Outc
     let (began, thread, members) =
         (state.now, state.caller, BTreeMap::from([(origin, Position::default())]));
     let capture =
-        Capture { origin, began, thread, mode, nodes: Vec::new(), members, spoiled_by: None };
+        Capture { origin, began, thread, mode, nodes: Vec::new(), members, invalidated_by: None };
     state.captures.insert(number, capture);
     Ok(())
 }
@@ -73,7 +73,7 @@ fn status(state: &mut State, stream: CUstream, out: Out<CUstreamCaptureStatus>) 
     out.set(
         match state.streams.get(stream)?.capture.and_then(|number| state.captures.get(&number)) {
             None => CU_STREAM_CAPTURE_STATUS_NONE,
-            Some(Capture { spoiled_by: None, .. }) => CU_STREAM_CAPTURE_STATUS_ACTIVE,
+            Some(Capture { invalidated_by: None, .. }) => CU_STREAM_CAPTURE_STATUS_ACTIVE,
             Some(_) => CU_STREAM_CAPTURE_STATUS_INVALIDATED,
         },
     )
@@ -88,7 +88,7 @@ fn end(state: &mut State, stream: CUstream, out: Out<CUgraph>) -> Outcome {
         misuse!(CUDA_ERROR_ILLEGAL_STATE, "finds that {name} is not being captured");
     };
     if capture.origin != stream {
-        state.spoil(number);
+        state.invalidate(number);
         misuse!(
             CUDA_ERROR_STREAM_CAPTURE_UNMATCHED,
             "ends on {name} a capture that began on another"
@@ -96,14 +96,14 @@ fn end(state: &mut State, stream: CUstream, out: Out<CUgraph>) -> Outcome {
     }
     let is_stranger =
         capture.mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture.thread != state.caller;
-    let Some(Capture { nodes, members, spoiled_by, .. }) = state.close_capture(number) else {
+    let Some(Capture { nodes, members, invalidated_by, .. }) = state.close_capture(number) else {
         return Ok(());
     };
     if is_stranger {
         misuse!(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD, "ends a capture that another thread began");
     }
-    if let Some(call) = spoiled_by {
-        refuse!(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "finds that {call} spoiled the capture");
+    if let Some(call) = invalidated_by {
+        refuse!(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "finds that {call} invalidated the capture");
     }
     let mut tasks = nodes.iter().map(|node| &node.task);
     if let Some(loose) = tasks.find(|task| !members[&stream].clock.has(task.turn.stamp)) {

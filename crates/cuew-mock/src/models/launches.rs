@@ -134,7 +134,7 @@ fn launch(state: &mut State, request: Request, arguments: Out<*mut c_void>) -> O
         )
         .inspect_err(|failure| {
             log(state, failure);
-            state.spoil_capture_of(stream);
+            state.invalidate_capture_of(stream);
         })?;
 
     kernel.decoded()?;

@@ -1,4 +1,4 @@
-//! The rules for what may be done during a capture. To break one spoils the capture.
+//! The rules for what may be done during a capture. To break one invalidates the capture.
 
 use cuew::*;
 
@@ -10,17 +10,17 @@ impl State {
     /// The number of the capture that new work on this stream goes into.
     pub fn capture_for_work(&mut self, stream: CUstream) -> Outcome<Option<usize>> {
         if let Some(number) = self.capture_behind(stream)? {
-            self.spoil(number);
+            self.invalidate(number);
             misuse!(
                 CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
                 "uses the null stream, which would wait for a stream that is being captured"
             );
         }
         let number = self.streams.get(stream)?.capture;
-        match number.and_then(|number| self.captures.get(&number)?.spoiled_by) {
+        match number.and_then(|number| self.captures.get(&number)?.invalidated_by) {
             Some(call) => refuse!(
                 CUDA_ERROR_STREAM_CAPTURE_INVALIDATED,
-                "finds that {call} spoiled the capture"
+                "finds that {call} invalidated the capture"
             ),
             None => Ok(number),
         }
@@ -42,7 +42,7 @@ impl State {
     /// For a call that no graph can hold.
     pub fn outside_capture(&mut self, stream: CUstream) -> Outcome {
         let Some(number) = self.capture_for_work(stream)? else { return Ok(()) };
-        self.spoil(number);
+        self.invalidate(number);
         let name = &self.streams.get(stream)?.name;
         misuse!(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "uses {name}, which is being captured")
     }
@@ -63,27 +63,27 @@ impl State {
     pub fn forbidden_by(&mut self, why: &str, forbids: impl Fn(&Capture) -> bool) -> Outcome {
         let mut began = None;
         for capture in self.captures.values_mut().filter(|capture| forbids(capture)) {
-            capture.spoiled_by.get_or_insert(self.now);
+            capture.invalidated_by.get_or_insert(self.now);
             began = Some(capture.began);
         }
         match began {
             Some(call) => misuse!(
                 CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                "spoils the capture from {call}: {why}"
+                "invalidates the capture from {call}: {why}"
             ),
             None => Ok(()),
         }
     }
 
-    pub fn spoil(&mut self, number: usize) {
+    pub fn invalidate(&mut self, number: usize) {
         if let Some(capture) = self.captures.get_mut(&number) {
-            capture.spoiled_by.get_or_insert(self.now);
+            capture.invalidated_by.get_or_insert(self.now);
         }
     }
 
-    pub fn spoil_capture_of(&mut self, stream: CUstream) {
+    pub fn invalidate_capture_of(&mut self, stream: CUstream) {
         if let Some(number) = self.streams.find(stream).and_then(|stream| stream.capture) {
-            self.spoil(number);
+            self.invalidate(number);
         }
     }
 

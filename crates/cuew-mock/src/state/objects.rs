@@ -166,7 +166,7 @@ pub(crate) struct Capture {
     pub nodes: Vec<Node>,
     /// Each stream in it, and where that stands among the nodes.
     pub members: BTreeMap<CUstream, Position>,
-    pub spoiled_by: Option<Origin>,
+    pub invalidated_by: Option<Origin>,
 }
 
 pub(crate) struct Thread {

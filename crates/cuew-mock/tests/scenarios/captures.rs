@@ -1,4 +1,4 @@
-//! Graphs, and what spoils a capture.
+//! Graphs, and what invalidates a capture.
 
 use std::ptr::null_mut;
 use std::thread;
@@ -11,7 +11,7 @@ scenarios!(
     replaying,
     a_second_stream_joins,
     beginning_and_ending,
-    what_spoils_one,
+    what_invalidates_one,
     what_does_not,
     modes,
     work_that_is_refused,
@@ -122,7 +122,7 @@ fn beginning_and_ending() {
     }
 }
 
-fn what_spoils_one() {
+fn what_invalidates_one() {
     let rig = Rig::new();
     let (other, mark, x) = (stream(), event(), upload(&[0]));
     // SAFETY: every handle is alive, and `x` has one number.
