@@ -83,12 +83,10 @@ impl Rivals {
         name: String,
         operation: impl FnMut(Rival) -> Result<()>,
     ) -> Result<Figure> {
-        let plan = Plan {
-            ours_has_context: true,
-            ..Plan::new(name + ", over the raw call", None, 301, 50)
-        };
-        let figure = self.compare(plan, operation)?;
-        Ok(Figure { at_most: figure.cudarc.map(|theirs| theirs.min(1.03)), ..figure })
+        let plan = Plan::new(name + ", over the raw call", Some(1.03), 301, 50);
+        Ok(self
+            .compare(Plan { ours_has_context: true, ..plan }, operation)?
+            .and_no_more_than_cudarc())
     }
 
     /// Times the host's side of `operation`, but not the drop of its last result. The GPU catches up

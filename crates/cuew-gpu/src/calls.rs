@@ -3,6 +3,10 @@
 pub(crate) use crate::macros::refuse;
 use crate::{Buffer, Error, ErrorKind, Result, Stream};
 
+/// The largest workspace that a plan keeps. Work that needs more takes so long that an allocation for each run
+/// costs nothing beside it.
+pub(crate) const MOST_KEPT: usize = 1 << 20;
+
 /// What a library's functions return.
 pub(crate) trait Status: Copy + PartialEq {
     const OUT_OF_MEMORY: Option<Self>;

@@ -115,6 +115,7 @@ impl Stream {
     }
 
     /// Whether it is being captured: by any thread, or by other code.
+    #[inline]
     #[track_caller]
     pub fn is_capturing(&self) -> Result<bool> {
         self.0.timeline.is_captured_by_anyone().here()

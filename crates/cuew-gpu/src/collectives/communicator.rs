@@ -56,7 +56,7 @@ impl Communicator {
         })?;
         drop(joining);
         // SAFETY: NCCL has just made it.
-        let this = Self::of(unsafe { Handle::new(raw) }, stream, rank, world_size)?;
+        let this = Self::of(unsafe { Handle::new(raw) }, stream, rank, world_size);
         for peer in &earlier {
             peers::share(device, peer)?;
         }
@@ -92,7 +92,7 @@ impl Communicator {
         let handles = Vec::from_iter(raws.into_iter().map(|raw| unsafe { Handle::new(raw) }));
         let mut all = Vec::new();
         for (rank, (handle, stream)) in handles.into_iter().zip(streams).enumerate() {
-            all.push(Self::of(handle, stream, rank, streams.len())?);
+            all.push(Self::of(handle, stream, rank, streams.len()));
             for peer in &streams[..rank] {
                 peers::share(stream.device(), peer.device())?;
             }
@@ -100,13 +100,9 @@ impl Communicator {
         Ok(all)
     }
 
-    #[track_caller]
-    fn of(handle: Handle, stream: &Stream, rank: usize, world_size: usize) -> Result<Self> {
-        let mut handle = Some(handle);
-        let handle = stream
-            .device()
-            .resource(|| Ok(handle.take().expect("only a failure is tried again")))?;
-        Ok(Self { handle, stream: stream.clone(), rank, world_size, one_thread: PhantomData })
+    fn of(handle: Handle, stream: &Stream, rank: usize, world_size: usize) -> Self {
+        let handle = stream.device().own(handle);
+        Self { handle, stream: stream.clone(), rank, world_size, one_thread: PhantomData }
     }
 
     /// Its own number.

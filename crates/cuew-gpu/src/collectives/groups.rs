@@ -95,7 +95,7 @@ impl Communicator {
             refuse!(InvalidInput, "a rank can send to itself only in a group that also receives");
         }
         // SAFETY: it is the communicator's stream, and NCCL has no group open.
-        self.stream().submit(&operation.uses, |raw| unsafe { operation.call(raw) })
+        self.stream().submit_launches(&operation.uses, |raw| unsafe { operation.call(raw) })
     }
 }
 

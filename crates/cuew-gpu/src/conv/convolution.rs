@@ -195,7 +195,7 @@ impl<S: Shape> Convolution<S> {
     fn run<T: Element>(&self, pass: Pass, stream: &Stream, tensors: [Tensor<'_>; 3]) -> Result<()> {
         let engine = engine_for(stream.device(), &self.problem::<T>(pass))?;
         // SAFETY: the engine is this pass's for `T` on this device, and the pass's result is there for writing.
-        unsafe { convolve(&engine, stream, tensors) }
+        unsafe { convolve(&engine, stream, tensors, None) }
     }
 
     #[inline]

@@ -3,17 +3,19 @@
 //! A plan depends on the problem alone, and never on addresses. A tensor that is less aligned than the plan
 //! assumes is copied to the run's **scratch** buffer, which also holds cuDNN's workspace.
 
+use std::cell::UnsafeCell;
+use std::panic::RefUnwindSafe;
 use std::ptr::null_mut;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 
 use cuew::{CUdeviceptr, CUstream, cuMemcpyDtoDAsync, cuMemsetD8Async};
 
 use super::execution::{ALIGNMENT, Execution};
 use super::fallback;
 use super::geometry::Sizes;
-use super::library::{Handles, if_supported, lock};
+use super::library::{Handles, if_supported};
 use super::problem::Problem;
 use crate::calls::scratch;
 use crate::layer::Use;
@@ -26,14 +28,19 @@ pub(super) struct Engine {
     pub problem: Problem,
     pub tensors: [Sizes; 3],
     pub lens: [usize; 3],
-    /// `None` if a tensor is empty, or if cuDNN has declined. Not every plan may be run by two threads at once.
-    plan: Option<Mutex<Execution>>,
-    workspace: usize,
+    /// `None` if a tensor is empty, or if cuDNN has declined. Not every plan may be run by two threads at once, so it is
+    /// reached only under the lock of `handles`.
+    plan: Option<UnsafeCell<Execution>>,
+    pub workspace: usize,
     /// Whether work that has been queued or captured may need the plan at any later time.
     is_needed: AtomicBool,
     /// It is dropped after the plan, which may point to the handle that it was made with.
     handles: Arc<Handles>,
 }
+
+// SAFETY: the lock of its handles gives its plan to one thread at a time.
+unsafe impl Sync for Engine {}
+impl RefUnwindSafe for Engine {}
 
 impl Engine {
     /// Checks the problem, and has cuDNN choose.
@@ -44,8 +51,9 @@ impl Engine {
         cuew_cudnn::init()?;
         let lens = tensors.map(|it| it.iter().product());
         // The handle's last stream may be gone, so it gets the null stream.
-        let choose =
-            || handles.with(null_mut(), false, |it| Execution::choose(it, problem, &tensors));
+        let choose = || {
+            handles.with(device, null_mut(), false, |it| Execution::choose(it, problem, &tensors))
+        };
         let plan = if lens.contains(&0) { None } else { device.lend(choose)? };
         Ok(Self {
             problem: *problem,
@@ -53,7 +61,7 @@ impl Engine {
             lens,
             workspace: plan.as_ref().map_or(0, |it| it.workspace),
             is_needed: plan.as_ref().is_some_and(|it| it.owns_kernel).into(),
-            plan: plan.map(Mutex::new),
+            plan: plan.map(UnsafeCell::new),
             handles,
         })
     }
@@ -64,9 +72,32 @@ impl Engine {
 
     /// # Safety
     /// Each use must have its tensor's [length](Self::lens) and type, and the result lie apart from the others.
-    #[inline]
+    /// `kept` is a workspace that the caller keeps, if it has one. It must have [that size](Self::workspace).
+    #[inline(always)]
     #[track_caller]
-    pub unsafe fn queue(&self, stream: &Stream, uses: [Use<'_>; 3]) -> Result<()> {
+    pub unsafe fn queue(
+        &self,
+        stream: &Stream,
+        [x, w, y]: [Use<'_>; 3],
+        kept: Option<Use<'_>>,
+    ) -> Result<()> {
+        let is_aligned = (x.address() | w.address() | y.address()).is_multiple_of(ALIGNMENT);
+        let kept = kept.or((self.workspace == 0).then_some(Use::NONE));
+        // SAFETY: all memory is among the uses, and the caller vouches for the rest.
+        unsafe {
+            let Some(workspace) = kept.filter(|_| is_aligned && self.plan.is_some()) else {
+                return self.queue_with_scratch(stream, [x, w, y]);
+            };
+            let uses = [x, w, y, workspace];
+            stream.submit_launches(&uses, |raw| self.compute(stream, raw, uses.map(Use::address)))
+        }
+    }
+
+    /// # Safety
+    /// As for [`queue`](Self::queue).
+    #[inline(never)]
+    #[track_caller]
+    unsafe fn queue_with_scratch(&self, stream: &Stream, uses: [Use<'_>; 3]) -> Result<()> {
         let (given, result) = (uses.map(Use::address), self.problem.pass.result());
         let bytes = self.lens.map(|len| len * self.problem.format.size());
         if bytes[result] == 0 {
@@ -89,7 +120,7 @@ impl Engine {
 
         // SAFETY: all memory is among the uses, and the scratch has room for each copy. The caller vouches
         // for the rest.
-        stream.submit(&[uses[0], uses[1], uses[2], scratch], |raw| unsafe {
+        stream.submit_launches(&[uses[0], uses[1], uses[2], scratch], |raw| unsafe {
             if self.lens.contains(&0) {
                 return Ok(cuMemsetD8Async(given[result], 0, bytes[result], raw).result()?);
             }
@@ -118,10 +149,10 @@ impl Engine {
             if is_captured {
                 self.is_needed.store(true, Relaxed);
             }
-            // SAFETY: the caller vouches for it.
-            let run = |handle| if_supported(unsafe { lock(plan).run(handle, places) });
+            // SAFETY: `with` holds the lock that guards the plan, and the caller vouches for the rest.
+            let run = |handle| if_supported(unsafe { (*plan.get()).run(handle, places) });
             // An engine may still decline when it runs.
-            if self.handles.with(raw, is_captured, run)?.is_some() {
+            if self.handles.with(stream.device(), raw, is_captured, run)?.is_some() {
                 return Ok(());
             }
         }

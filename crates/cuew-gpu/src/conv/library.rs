@@ -7,7 +7,7 @@ use cuew::CUstream;
 use cuew_cudnn::*;
 
 use crate::calls::{self, status};
-use crate::{ErrorKind, Result};
+use crate::{Device, ErrorKind, Result};
 
 /// They last as long as the context is open, since destroying one synchronizes the device.
 ///
@@ -30,6 +30,7 @@ impl Handles {
     #[inline]
     pub fn with<T>(
         &self,
+        device: &Device,
         stream: CUstream,
         is_captured: bool,
         calls: impl FnOnce(cudnnHandle_t) -> Result<T>,
@@ -42,7 +43,7 @@ impl Handles {
         while all.len() <= index {
             let mut raw = null_mut();
             // SAFETY: `raw` outlives the call.
-            check("cudnnCreate", unsafe { cudnnCreate(&mut raw) })?;
+            device.lend(|| check("cudnnCreate", unsafe { cudnnCreate(&mut raw) }))?;
             all.push(Handle { raw, stream: null_mut() });
         }
         let handle = &mut all[index];

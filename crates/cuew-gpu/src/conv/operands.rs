@@ -31,11 +31,14 @@ pub(super) fn write<'a, T: Element>(view: impl Into<ViewMut<'a, T>>) -> Tensor<'
 ///
 /// # Safety
 /// The engine must be of the stream's device. The tensors must have its format, and its result be writable.
+/// `kept` is as for [`Engine::queue`].
+#[inline(always)]
 #[track_caller]
 pub(super) unsafe fn convolve(
     engine: &Engine,
     stream: &Stream,
     tensors: [Tensor<'_>; 3],
+    kept: Option<Use<'_>>,
 ) -> Result<()> {
     let (own, result) = (stream.device().as_raw(), engine.problem.pass.result());
     for (place, Tensor { len, context, usage }) in tensors.iter().enumerate() {
@@ -45,7 +48,7 @@ pub(super) unsafe fn convolve(
         }
     }
     // SAFETY: the caller vouches for the types, and all else has just been checked.
-    unsafe { engine.queue(stream, tensors.map(|it| it.usage)) }
+    unsafe { engine.queue(stream, tensors.map(|it| it.usage), kept) }
 }
 
 #[cold]

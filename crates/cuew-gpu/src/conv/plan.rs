@@ -10,26 +10,34 @@ use super::element::Element;
 use super::engine::Engine;
 use super::operands::{Tensor, convolve, read, write};
 use super::problem::{Pass, Problem};
-use crate::{Result, Stream, View, ViewMut};
+use crate::calls::{MOST_KEPT, scratch};
+use crate::layer::Use;
+use crate::{Buffer, Result, Stream, View, ViewMut};
 
-/// A [`Convolution`] that is ready to run, on any tensors of its shapes. It holds no device memory.
+/// A [`Convolution`] that is ready to run, on any tensors of its shapes. It keeps a workspace of at most
+/// 1 MiB for each pass.
 ///
 /// It runs on the stream that it was made for, from any thread, and spares each pass the search for cuDNN's plan. A
 /// graph that has captured a pass does not need it.
 pub struct Plan<T> {
     forward: Problem,
     /// By their passes. Those of the gradients are made on first use.
-    engines: [OnceLock<Arc<Engine>>; 3],
+    passes: [OnceLock<Prepared>; 3],
     stream: Stream,
     element: PhantomData<T>,
+}
+
+struct Prepared {
+    engine: Arc<Engine>,
+    workspace: Option<Buffer<u8>>,
 }
 
 impl<S: Shape> Convolution<S> {
     /// Checks the shapes, and has cuDNN choose its kernel for the forward pass.
     #[track_caller]
     pub fn plan<T: Element>(&self, stream: &Stream) -> Result<Plan<T>> {
-        let (forward, engines) = (self.problem::<T>(Pass::Forward), Default::default());
-        let plan = Plan { forward, engines, stream: stream.clone(), element: PhantomData };
+        let (forward, passes) = (self.problem::<T>(Pass::Forward), Default::default());
+        let plan = Plan { forward, passes, stream: stream.clone(), element: PhantomData };
         plan.prepare(Pass::Forward)?;
         Ok(plan)
     }
@@ -75,19 +83,23 @@ impl<T: Element> Plan<T> {
     #[inline]
     #[track_caller]
     fn run(&self, pass: Pass, tensors: [Tensor<'_>; 3]) -> Result<()> {
-        let engine = match self.engines[pass as usize].get() {
-            Some(engine) => engine,
+        let Prepared { engine, workspace } = match self.passes[pass as usize].get() {
+            Some(prepared) => prepared,
             None => self.prepare(pass)?,
         };
         // SAFETY: the engine is this pass's for `T` on this device, and the pass's result is there for writing.
-        unsafe { convolve(engine, &self.stream, tensors) }
+        // The workspace has the engine's size, and even work that reads a buffer has it alone.
+        unsafe { convolve(engine, &self.stream, tensors, workspace.as_ref().map(Use::read)) }
     }
 
     #[cold]
     #[track_caller]
-    fn prepare(&self, pass: Pass) -> Result<&Engine> {
+    fn prepare(&self, pass: Pass) -> Result<&Prepared> {
         let engine = engine_for(self.stream.device(), &Problem { pass, ..self.forward })?;
-        Ok(self.engines[pass as usize].get_or_init(|| engine))
+        let kept = if engine.workspace <= MOST_KEPT { engine.workspace } else { 0 };
+        // SAFETY: cuDNN writes its workspace before it reads that.
+        let workspace = unsafe { scratch(&self.stream, kept) }?;
+        Ok(self.passes[pass as usize].get_or_init(|| Prepared { engine, workspace }))
     }
 }
 

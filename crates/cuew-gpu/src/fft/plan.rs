@@ -109,29 +109,31 @@ impl<T: Sample> Plan<T> {
     }
 
     /// The name of that operand, and its length.
+    #[inline]
     fn signal(&self) -> (&'static str, usize) {
         ("the signal", self.shape.signal_len)
     }
 
+    #[inline]
     fn spectrum(&self) -> (&'static str, usize) {
         ("the spectrum", self.shape.spectrum_len)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn read<'a, E: Pod>(&self, view: View<'a, E>, role: (&str, usize)) -> Result<Operand<'a>> {
         self.expect(view.len(), view.stream(), role)?;
         Ok(Self::operand(Use::read(view), role.1 * size_of::<E>()))
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn write<'a, E: Pod>(&self, view: ViewMut<'a, E>, role: (&str, usize)) -> Result<Operand<'a>> {
         self.expect(view.len(), view.stream(), role)?;
         Ok(Self::operand(Use::write(view), role.1 * size_of::<E>()))
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn expect(&self, given: usize, home: &Stream, (name, len): (&str, usize)) -> Result<()> {
         if given != len {
@@ -145,14 +147,14 @@ impl<T: Sample> Plan<T> {
     }
 
     /// cuFFT needs real numbers too to be aligned as a whole complex number.
-    #[inline]
+    #[inline(always)]
     fn operand(memory: Use<'_>, bytes: usize) -> Operand<'_> {
         let is_copied = !memory.address().is_multiple_of(size_of::<T::Bin>() as u64);
         Operand { memory, bytes, is_copied }
     }
 
     /// With no output, it transforms the input in place.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn queue(
         &self,

@@ -4,21 +4,18 @@
 //! idle plans hold little.
 
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use cuew::{CUdeviceptr, cuMemcpyDtoDAsync};
+use cuew::{CUdeviceptr, cuMemFree, cuMemcpyDtoDAsync};
 use cuew_cufft::*;
 
 use super::shape::Shape;
-use crate::calls::{check, scratch, status};
+use crate::calls::{MOST_KEPT, check, status};
 use crate::layer::{Resource, Use};
-use crate::{Buffer, ErrorKind, Result, Stream};
+use crate::macros::call;
+use crate::{ErrorKind, Result, Stream};
 
 /// That of an allocation, which each part of a run's scratch buffer has too.
 const SCRATCH_ALIGNMENT: usize = 256;
-
-/// The largest work area that a plan keeps. A transform that needs more takes so long that an allocation is free.
-const MOST_KEPT: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Direction {
@@ -39,15 +36,16 @@ pub(super) struct Operand<'a> {
 pub(super) struct Transform {
     handle: Resource<Handle>,
     kind: cufftType,
-    kept_work_area: Option<Buffer<u8>>,
-    /// The address that cuFFT was last given for its work area.
-    work_area: AtomicU64,
+    /// The size of the work area that each run must bring, which is 0 if the plan keeps one.
+    work_bytes: usize,
 }
 
 #[derive(Debug)]
 struct Handle {
     raw: cufftHandle,
     work_bytes: usize,
+    /// Its own work area, or 0.
+    work_area: CUdeviceptr,
 }
 
 impl Handle {
@@ -57,7 +55,7 @@ impl Handle {
         // SAFETY: each place outlives its call, and `sides` has `rank` numbers. Null asks for packed signals.
         unsafe {
             check("cufftCreate", cufftCreate(&mut raw))?;
-            let mut this = Self { raw, work_bytes: 0 };
+            let mut this = Self { raw, work_bytes: 0, work_area: 0 };
             check("cufftSetAutoAllocation", cufftSetAutoAllocation(raw, 0))?;
             let (packed, work) = (null_mut(), &mut this.work_bytes);
             let made = cufftMakePlanMany64(
@@ -67,6 +65,10 @@ impl Handle {
                 CUFFT_INVALID_SIZE | CUFFT_NOT_SUPPORTED => error.with_kind(ErrorKind::Unsupported),
                 _ => error,
             })?;
+            if (1..=MOST_KEPT).contains(&this.work_bytes) {
+                call!(cuMemAlloc(&mut this.work_area, this.work_bytes))?;
+                check("cufftSetWorkArea", cufftSetWorkArea(raw, this.work_area as _))?;
+            }
             Ok(this)
         }
     }
@@ -74,8 +76,8 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        // SAFETY: it is ours, and its resource drops it after its work.
-        let _ = unsafe { cufftDestroy(self.raw) };
+        // SAFETY: both are ours, and the resource drops them after their work. Freeing 0 does nothing.
+        let _ = unsafe { (cufftDestroy(self.raw), cuMemFree(self.work_area)) };
     }
 }
 
@@ -87,16 +89,14 @@ impl Transform {
         let handle = handle.map_err(|error| error.during(format_args!("planning {shape}")))?;
         // SAFETY: nobody else has the plan, and it runs only while the stream is valid.
         stream.lend(|raw| check("cufftSetStream", unsafe { cufftSetStream(handle.raw, raw) }))?;
-        let kept = if handle.work_bytes <= MOST_KEPT { handle.work_bytes } else { 0 };
-        // SAFETY: cuFFT writes its work area before it reads that.
-        let kept_work_area = unsafe { scratch(stream, kept) }?;
-        Ok(Self { handle, kind, kept_work_area, work_area: 0.into() })
+        let work_bytes = if handle.work_area == 0 { handle.work_bytes } else { 0 };
+        Ok(Self { handle, kind, work_bytes })
     }
 
     /// # Safety
     /// The stream must be that of `new`. The operands must have the plan's types and lengths, be apart or the
     /// same, and be copied unless they are aligned. An input that cuFFT overwrites must be copied or writable.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub unsafe fn queue(
         &self,
@@ -105,29 +105,48 @@ impl Transform {
         input: Operand<'_>,
         output: Operand<'_>,
     ) -> Result<()> {
-        let kept = self.kept_work_area.as_ref().map(Use::read);
-        let mut end = if kept.is_some() { 0 } else { self.handle.work_bytes };
+        // SAFETY: the caller vouches for the operands. No other thread uses the plan, since it has one stream,
+        // and that is lent to one thread at a time.
+        unsafe {
+            if input.is_copied || output.is_copied || self.work_bytes > 0 {
+                return self.queue_with_scratch(stream, direction, input, output);
+            }
+            let (from, to) = (input.memory, output.memory);
+            stream.submit_launches(&[from, to, Use::changed_resource(&self.handle)], |_| {
+                self.execute(direction, from.address(), to.address())
+            })
+        }
+    }
+
+    /// # Safety
+    /// As for [`queue`](Self::queue).
+    #[inline(never)]
+    #[track_caller]
+    unsafe fn queue_with_scratch(
+        &self,
+        stream: &Stream,
+        direction: Direction,
+        input: Operand<'_>,
+        output: Operand<'_>,
+    ) -> Result<()> {
+        let mut end = self.work_bytes;
         let [input_copy, output_copy] = [input, output].map(|operand| {
             let start = operand.is_copied.then(|| end.next_multiple_of(SCRATCH_ALIGNMENT))?;
             end = start.saturating_add(operand.bytes);
             Some(start as u64)
         });
         // SAFETY: cuFFT writes its work area before it reads that, and the copies are written below.
-        let mut scratch = unsafe { scratch(stream, end) }?;
-        let scratch = scratch.as_mut().map_or(Use::NONE, Use::write);
-        let work = kept.unwrap_or(scratch);
+        let mut scratch = unsafe { stream.alloc_uninit::<u8>(end) }?;
+        let scratch = Use::write(&mut scratch);
         let (start, from, to) =
             (scratch.address(), input.memory.address(), output.memory.address());
         let [input_copy, output_copy] = [input_copy, output_copy].map(|it| Some(start + it?));
 
-        let uses = [input.memory, output.memory, scratch, work, Use::resource(&self.handle)];
-        // SAFETY: all memory is among the uses, and the scratch buffer has room for each part. No other thread
-        // uses the plan, since it has one stream and `submit` lends that to one thread at a time.
-        // Even a read of a buffer runs alone, so no replay uses the kept work area meanwhile.
-        stream.submit(&uses, |raw| unsafe {
-            if self.handle.work_bytes > 0 && self.work_area.load(Relaxed) != work.address() {
-                check("cufftSetWorkArea", cufftSetWorkArea(self.handle.raw, work.address() as _))?;
-                self.work_area.store(work.address(), Relaxed);
+        let uses = [input.memory, output.memory, scratch, Use::changed_resource(&self.handle)];
+        // SAFETY: all memory is among the uses, and the scratch buffer has room for each part.
+        stream.submit_launches(&uses, |raw| unsafe {
+            if self.work_bytes > 0 {
+                check("cufftSetWorkArea", cufftSetWorkArea(self.handle.raw, start as _))?;
             }
             if let Some(copy) = input_copy {
                 cuMemcpyDtoDAsync(copy, from, input.bytes, raw).result()?;

@@ -9,7 +9,8 @@ pub type Exported = system::Owned;
 /// Puts the handle into the union of a description, for an import that must follow in the same block.
 macro_rules! hand_over {
     ($handle:ident, $union:expr) => {
-        // The driver takes a descriptor over. It closes it even after most failures, so we must not.
+        // The driver takes a descriptor over. It closes it after some failures too, so closing it here
+        // could close a file that another thread has just opened.
         #[cfg(unix)]
         {
             $union.fd = std::os::fd::IntoRawFd::into_raw_fd($handle);

@@ -33,7 +33,7 @@ impl Drop for Handle {
 }
 
 impl Semaphore {
-    /// Imports a timeline semaphore.
+    /// Imports a timeline semaphore. The driver owns the handle from now on, and leaves one open that is no semaphore.
     #[track_caller]
     pub fn import_timeline(device: &Device, handle: Exported) -> Result<Self> {
         Self::import(device, handle, exported::TIMELINE)

@@ -32,6 +32,7 @@ use crate::device::Device;
 use crate::error::{Placed, Result, refuse};
 pub use crate::heap::Use;
 use crate::memory::view::{View, ViewMut};
+use crate::raw::context::RelaxedCapture;
 use crate::stream::Stream;
 use crate::work::Work;
 pub use resource::Resource;
@@ -77,6 +78,20 @@ impl Stream {
         uses: &[Use<'_>],
         calls: impl FnOnce(CUstream) -> Result<T>,
     ) -> Result<T> {
+        let _relaxed = RelaxedCapture::begin();
+        self.submit_launches(uses, calls)
+    }
+
+    /// [`submit`](Self::submit) for calls that only launch, copy or fill, which spares two calls of the driver.
+    /// If these calls allocated or waited, they would invalidate a capture that other code runs in CUDA's
+    /// global mode.
+    #[inline]
+    #[track_caller]
+    pub fn submit_launches<T>(
+        &self,
+        uses: &[Use<'_>],
+        calls: impl FnOnce(CUstream) -> Result<T>,
+    ) -> Result<T> {
         self.submit_as(Work::Recordable, "queue work", uses, calls)
     }
 
@@ -89,6 +104,7 @@ impl Stream {
         uses: &[Use<'_>],
         calls: impl FnOnce(CUstream) -> Result<T>,
     ) -> Result<T> {
+        let _relaxed = RelaxedCapture::begin();
         self.submit_as(Work::Unsafe, "lend it", uses, calls)
     }
 
@@ -120,7 +136,7 @@ impl Stream {
         calls: impl FnOnce(CUstream) -> Result<T>,
     ) -> Result<T> {
         self.expect_all_ours(uses)?;
-        let _state = self.raw().context.enter_relaxed()?;
+        let _current = self.raw().context.enter()?;
         let _admitted = self.admit(work, action, uses)?;
         self.raw().with_fault(calls(self.raw().handle).here())
     }

@@ -137,6 +137,7 @@ impl Timeline {
         self.flags.load(Acquire) & CAPTURED != 0
     }
 
+    #[inline]
     pub fn is_captured_by_others(&self) -> Result<bool> {
         Ok(self.flags.load(Relaxed) == EXPOSED && self.raw.is_capturing()?)
     }

@@ -134,17 +134,20 @@ impl Generator {
         // SAFETY: cuRAND writes it before the copy reads it.
         let mut scratch = unsafe { scratch(&self.stream, rest.next_multiple_of(draw)) }?;
         let scratch = scratch.as_mut().map_or(Use::NONE, Use::write);
-        self.stream.submit(&[output, scratch, Use::changed_resource(&self.handle)], |stream| {
-            if in_place > 0 {
-                generate(raw, start, in_place)?;
-            }
-            if rest > 0 {
-                generate(raw, scratch.address(), rest.div_ceil(draw))?;
-                let to = start + (bytes - rest) as u64;
-                // SAFETY: both ends have these bytes.
-                unsafe { cuMemcpyDtoDAsync(to, scratch.address(), rest, stream) }.result()?;
-            }
-            Ok(())
-        })
+        self.stream.submit_launches(
+            &[output, scratch, Use::changed_resource(&self.handle)],
+            |stream| {
+                if in_place > 0 {
+                    generate(raw, start, in_place)?;
+                }
+                if rest > 0 {
+                    generate(raw, scratch.address(), rest.div_ceil(draw))?;
+                    let to = start + (bytes - rest) as u64;
+                    // SAFETY: both ends have these bytes.
+                    unsafe { cuMemcpyDtoDAsync(to, scratch.address(), rest, stream) }.result()?;
+                }
+                Ok(())
+            },
+        )
     }
 }

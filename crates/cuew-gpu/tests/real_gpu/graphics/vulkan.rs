@@ -69,13 +69,12 @@ fn a_graph_waits_for_a_binary_semaphore_and_signals_another() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU and Vulkan"]
-fn a_wrong_handle_size_or_uuid_is_an_error_that_leaves_no_descriptor_open() -> Result<()> {
+fn a_wrong_handle_size_or_uuid_is_an_error_and_failed_memory_is_closed() -> Result<()> {
     let (vulkan, stream) = (Vulkan::new(), Device::open(0)?.stream()?);
     let (exported, file) =
         (|| vulkan.exported_buffer(false).1, || File::open("/dev/null").unwrap().into());
     let memory =
         |handle, bytes| ExternalMemory::import(&stream, handle, Allocation::new(bytes)).err();
-    let semaphore = |handle| Semaphore::import_binary(stream.device(), handle).err();
     let attempt = |handle: OwnedFd, import: &dyn Fn(OwnedFd) -> Option<Error>| {
         let link = format!("/proc/self/fd/{}", handle.as_raw_fd());
         let (target, error) = (fs::read_link(&link).ok(), import(handle));
@@ -86,8 +85,12 @@ fn a_wrong_handle_size_or_uuid_is_an_error_that_leaves_no_descriptor_open() -> R
         attempt(exported(), &|handle| memory(handle, 0)),
         attempt(exported(), &|handle| memory(handle, 64 * BYTES)),
         attempt(file(), &|handle| memory(handle, BYTES)),
-        attempt(file(), &semaphore),
     ];
-    assert_eq!(are_refused_and_closed, [(true, true); 4]);
+    assert_eq!(are_refused_and_closed, [(true, true); 3]);
+    refused(
+        Semaphore::import_binary(stream.device(), file()),
+        ErrorKind::Driver,
+        "cuImportExternalSemaphore",
+    )?;
     refused(open_device_by_uuid([0xab; 16]), ErrorKind::NotFound, "abababab").map(drop)
 }
