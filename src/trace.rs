@@ -1,4 +1,4 @@
-//! With the feature `tracing`, each call is a span, and each failure an event. See docs/tracing.md.
+//! With the feature `tracing`, each call is a span, and each failure an event. See docs/bindings/driver.md.
 //!
 //! `tracing`'s own macros would take several times as long to compile as all of cuew. So a function
 //! has only a static and one call, and its metadata is made when a subscriber first wants it.

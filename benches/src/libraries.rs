@@ -29,10 +29,17 @@ const RELEASES: [&str; 4] =
 
 const BUILD_TARGET: f64 = 0.5;
 
-pub fn measure(benches: &Path, report: &mut Report) -> Result<()> {
+/// With no names, it measures all.
+pub fn measure(benches: &Path, names: &[&str], report: &mut Report) -> Result<()> {
+    let known = LIBRARIES.map(|(name, _)| name);
+    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
+        return Err(format!("{name:?} is none of {known:?}").into());
+    }
     process::run(process::cargo(benches).args(["fetch", "--locked"]))?;
     let cudarc = sources_of_cudarc(benches)?;
-    for (name, module) in LIBRARIES {
+    for (name, module) in
+        LIBRARIES.into_iter().filter(|(name, _)| names.is_empty() || names.contains(name))
+    {
         let ours =
             fs::read_to_string(benches.join(format!("../generator/declarations/{name}.toml")))?;
         let theirs = fs::read_to_string(cudarc.join(module).join("sys/mod.rs"))?;

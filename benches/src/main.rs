@@ -1,6 +1,7 @@
 //! The `cuew-bench` command: measures cuew beside cudarc and the raw driver, in one run.
 
 mod calls;
+mod chart;
 mod compiling;
 mod generator;
 mod hand_over;
@@ -28,6 +29,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "\
 usage: cuew-bench [PART]
   build      build time, program size and the generator; needs cargo and the checkout
+  chart      draws the first table of docs/performance.md; needs the checkout
   collectives  an all-reduce through cuew-gpu; needs NCCL and a GPU
   compile    run-time compilation with a warm cache; needs NVRTC, and uses a GPU if there is one
   conv       convolutions through cuew-gpu; needs cuDNN and a GPU
@@ -39,7 +41,7 @@ usage: cuew-bench [PART]
   hand-over  checks that buffers pass between cuew-gpu and cudarc; needs a GPU
   kernels    compiling kernels through cuew-build; needs cargo, the checkout and nvcc
   launchers  what launchers add to that; needs the same
-  libraries  the functions and the build time of each further library; needs cargo and the checkout
+  libraries  the functions and the build time of each further library, or of those that you name; needs cargo and the checkout
   matmul     matrix products through cuew-gpu; needs cuBLASLt and a GPU
   mock       the start of a test on cuew-mock, and its copies; needs cargo and the checkout
   model      a token of examples/gpt; needs cuBLASLt, a GPU and a build that had nvcc
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
     let outcome = match *args.iter().map(String::as_str).collect::<Vec<_>>() {
         [] => all(&mut report),
         ["build"] => build(&mut report),
+        ["chart"] => chart::draw(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs")),
         ["collectives"] => layer::let_cudarc_find_nccl()
             .and_then(|()| gpu(layer::measure_collectives, &mut report)),
         ["compile"] => compiling::measure(&mut report),
@@ -64,7 +67,7 @@ fn main() -> ExitCode {
         ["hand-over"] => hand_over::check(),
         ["kernels"] => kernels(&mut report),
         ["launchers"] => launchers(&mut report),
-        ["libraries"] => libraries(&mut report),
+        ["libraries", ref names @ ..] => libraries(names, &mut report),
         ["matmul"] => with_cublaslt(layer::measure_products, &mut report),
         ["mock"] => mock(&mut report),
         ["model"] => with_cublaslt(layer::measure_model, &mut report),
@@ -147,9 +150,9 @@ fn launchers(report: &mut Report) -> Result<()> {
     kernels::launchers::measure(Path::new(env!("CARGO_MANIFEST_DIR")), report)
 }
 
-fn libraries(report: &mut Report) -> Result<()> {
+fn libraries(names: &[&str], report: &mut Report) -> Result<()> {
     report.table(&processor());
-    libraries::measure(Path::new(env!("CARGO_MANIFEST_DIR")), report)
+    libraries::measure(Path::new(env!("CARGO_MANIFEST_DIR")), names, report)
 }
 
 fn with_cublaslt(

@@ -41,7 +41,7 @@ pub enum Error {
     #[error("no built-in description is called {name:?}; there are {}", .known.join(", "))]
     NoSuchApi { name: String, known: Vec<&'static str> },
 
-    #[error("{path}, line {line}: {problem}\ndocs/descriptions.md lists the keys")]
+    #[error("{path}, line {line}: {problem}\ndocs/bindings/own-library.md lists the keys")]
     Description { path: PathBuf, line: usize, problem: String },
 
     #[error("{0}: libclang cannot take a path that is not Unicode\nrename it, or link to it")]
@@ -126,7 +126,7 @@ pub enum Error {
 
     #[error(
         "these headers change what calls of the functions in {path} mean:\n  {}\n\
-         nothing was written; see docs/new-release.md",
+         nothing was written; see docs/contributing/development.md",
         .breaks.join("\n  ")
     )]
     Breaks { path: PathBuf, breaks: Vec<String> },

@@ -9,7 +9,7 @@ pub mod model;
 mod output;
 
 mod catalog;
-#[expect(missing_docs, reason = "docs/descriptions.md documents the keys")]
+#[expect(missing_docs, reason = "docs/bindings/own-library.md documents the keys")]
 pub mod description;
 mod headers;
 mod history;

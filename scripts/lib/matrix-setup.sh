@@ -69,7 +69,7 @@ need_real_libraries() {
     need_real_profilers
     install_wheel "$tools/libraries/cuda-13" cutensor-cu13==2.9.0
     need_virtualenv cutensor-2.0 cutensor-cu12==2.0.2
-    # For the example of docs/descriptions.md.
+    # For the example of docs/bindings/own-library.md.
     need_virtualenv nvjpeg nvidia-{nvjpeg==13.3.2.43,cuda-runtime==13.5.76}
 }
 

@@ -1,4 +1,4 @@
-//! The interface of the crate cudarc 0.19, over cuew. `docs/candle.md` says how to use it, and what it lacks.
+//! The interface of the crate cudarc 0.19, over cuew. `docs/moving/candle.md` says how to use it, and what it lacks.
 //!
 //! Nothing is linked and no version of CUDA is chosen. A library that is missing gives an error that says why.
 //! Each `sys` module is the crate of cuew that binds that library.

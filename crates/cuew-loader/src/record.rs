@@ -1,4 +1,4 @@
-//! The records by which `cuew needs` tells what a program can call. docs/needs.md has their format.
+//! The records by which `cuew needs` tells what a program can call. docs/shipping/releases.md has their format.
 //!
 //! A function hands its slot a record in place of its export's name, so the linker keeps the record
 //! exactly where it keeps the function.

@@ -1,4 +1,4 @@
-//! The limits that keep bad input from exhausting the host. docs/ptx.md states them.
+//! The limits that keep bad input from exhausting the host. docs/kernels/testing.md states them.
 
 /// The bytes of a module's text.
 pub const TEXT: usize = 1 << 30;

@@ -20,7 +20,7 @@ use gpt_model::{Config, Model, Result};
 use text::{Printer, Vocabulary};
 
 const NO_KERNELS: &str = "this program has no kernels, since its build found no nvcc. Install the CUDA \
-    toolkit, or activate a virtualenv that has NVIDIA's wheels (see docs/toolchains.md), and build it again";
+    toolkit, or activate a virtualenv that has NVIDIA's wheels (see docs/guide.md), and build it again";
 
 /// Continues a text with GPT-2. With no arguments, it runs a model of random weights.
 #[derive(Parser)]

@@ -1,4 +1,4 @@
-//! What a library's headers do not say, as a TOML file gives it. docs/descriptions.md has the keys.
+//! What a library's headers do not say, as a TOML file gives it. docs/bindings/own-library.md has the keys.
 
 mod c;
 mod check;

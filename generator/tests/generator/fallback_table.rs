@@ -11,7 +11,7 @@ use crate::support::files::repository;
 fn the_manual_gives_the_oldest_driver_of_each_fallback_that_cuda_11_0_lacks() {
     let driver = Library::named("driver").unwrap();
     let functions = driver.declarations().unwrap().functions;
-    let page = fs::read_to_string(repository().join("docs/compatibility.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/bindings/driver.md")).unwrap();
     let mut checked = Vec::new();
     for rule in &driver.description.fallbacks {
         let since = Version::from_cuda(functions[rule.older()].since.unwrap());

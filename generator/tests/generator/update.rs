@@ -174,7 +174,7 @@ fn an_export_that_takes_other_arguments_is_refused_and_nothing_is_written() {
     headers.edit("cuda.h", "unsigned int flags", "unsigned int flags, int more");
     run_in(&checkout, "update")
         .arg(&headers.root)
-        .fails_saying(&["cuInit was", "docs/new-release.md"]);
+        .fails_saying(&["cuInit was", "docs/contributing/development.md"]);
     assert!(owned_files(&checkout) == before, "a refused update wrote something");
 }
 

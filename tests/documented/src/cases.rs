@@ -1,4 +1,4 @@
-//! Files of cases: shell commands, each with what it must print. docs/development.md has the notation.
+//! Files of cases: shell commands, each with what it must print. docs/contributing/development.md has the notation.
 
 use std::fs;
 use std::path::Path;

@@ -8,12 +8,14 @@ macro_rules! pages {
     )*};
 }
 
+// The examples of the guide and of bindings/own-library.md are whole projects, which other tests build.
 pages!(
-    readme "README.md", loading "docs/loading.md", gpu "docs/gpu.md", kernels "docs/kernels.md",
-    libraries "docs/libraries.md", toolchains "docs/toolchains.md", mock "docs/mock.md",
-    tracing "docs/tracing.md", needs "docs/needs.md",
-    gpu_memory "docs/gpu-memory.md", gpu_graphs "docs/gpu-graphs.md", gpu_matmul "docs/gpu-matmul.md",
-    gpu_collectives "docs/gpu-collectives.md", gpu_conv "docs/gpu-conv.md",
-    launchers "docs/launchers.md", gpu_interop "docs/gpu-interop.md", doctor "docs/doctor.md",
-    gpu_random "docs/gpu-random.md", gpu_fft "docs/gpu-fft.md", gpu_graphics "docs/gpu-graphics.md"
+    readme "README.md",
+    driver "docs/bindings/driver.md", libraries "docs/bindings/libraries.md",
+    building "docs/kernels/building.md", launchers "docs/kernels/launchers.md", testing "docs/kernels/testing.md",
+    cudarc "docs/moving/cudarc.md",
+    collectives "docs/safe-layer/collectives.md", graphs "docs/safe-layer/graphs.md", matmul "docs/safe-layer/matmul.md",
+    memory "docs/safe-layer/memory.md", sharing "docs/safe-layer/sharing.md", signals "docs/safe-layer/signals.md",
+    streams "docs/safe-layer/streams.md",
+    command "docs/shipping/command.md", search "docs/shipping/search.md"
 );

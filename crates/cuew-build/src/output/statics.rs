@@ -2,7 +2,7 @@
 //! or `escape_ascii`.
 //!
 //! Each image shares its constant with the record that `cuew needs` reads, so the linker keeps both
-//! or neither. docs/needs.md has the format.
+//! or neither. docs/shipping/releases.md has the format.
 
 use std::fmt;
 

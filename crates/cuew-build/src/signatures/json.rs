@@ -1,5 +1,5 @@
 //! Signatures as JSON: in the manifest, in the cache, and in the file that a project commits.
-//! docs/launchers.md has the format. Within one, keys are added but never changed or removed.
+//! docs/shipping/releases.md has the format. Within one, keys are added but never changed or removed.
 
 use serde_json::{Map, Value, json};
 

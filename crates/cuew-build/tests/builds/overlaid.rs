@@ -99,7 +99,7 @@ fn clang_22_lists_the_headers_of_hip() {
 
 #[test]
 #[ignore = "needs a recent glibc's headers"]
-fn a_new_glibc_gets_its_cause_and_the_readmes_toolkit_builds_on_it() {
+fn a_new_glibc_gets_its_cause_and_the_guides_toolkit_builds_on_it() {
     with_wheels().run(|root| {
         let include = tool_variable("CUEW_TEST_GLIBC").join("usr/include");
         set("CPLUS_INCLUDE_PATH", format!("{0}:{0}/x86_64-linux-gnu", include.display()));
@@ -108,12 +108,12 @@ fn a_new_glibc_gets_its_cause_and_the_readmes_toolkit_builds_on_it() {
             assert_fails(one_target().compile("kernels"), Toolchain, &["rsqrt", "glibc 2.42"]);
         let cure = error.to_string().rsplit_once("as with ").unwrap().1.to_owned();
         assert_has(
-            &fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../README.md"))
+            &fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/guide.md"))
                 .unwrap(),
             &[&cure],
         );
 
-        set("VIRTUAL_ENV", tool_variable("CUEW_TEST_READMES_VENV"));
+        set("VIRTUAL_ENV", tool_variable("CUEW_TEST_GUIDES_VENV"));
         assert_links(root);
         assert_arithmetic_holds_when_linked(root);
     });

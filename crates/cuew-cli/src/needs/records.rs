@@ -1,4 +1,4 @@
-//! Finds and reads the records that cuew and cuew-build leave in a program. docs/needs.md has the format.
+//! Finds and reads the records that cuew and cuew-build leave in a program. docs/shipping/releases.md has the format.
 
 use std::collections::BTreeSet;
 

@@ -75,7 +75,7 @@ fn a_program_for_cuda_12_builds_with_the_macro_and_loads_on_a_real_11_4_driver()
 
 /// The first block of code in `language` on the manual's page.
 fn from_manual(language: &str) -> String {
-    let page = fs::read_to_string(repository().join("docs/c-drop-in.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/bindings/c.md")).unwrap();
     let block = page.split(&format!("```{language}\n")).nth(1).unwrap();
     block.split("```").next().unwrap().to_owned()
 }
@@ -88,7 +88,7 @@ fn the_manuals_cmake_lines_and_stand_in_headers_build_code_that_includes_cuda_h(
     for file in ["cuew.h", "cuew.c"] {
         project.write(&format!("cuew/{file}"), PINNED.read(file));
     }
-    Command::new("sh").current_dir(&project.root).arg("-ec").arg(from_manual("sh")).succeeds();
+    Command::new("sh").current_dir(&project.root).arg("-ec").arg(from_manual("bash")).succeeds();
     let start = format!(
         "cmake_minimum_required(VERSION 3.16)\nproject(app C)\nadd_executable(app {:?})\n\
          target_compile_options(app PRIVATE -Wall -Wextra -Werror)\n",

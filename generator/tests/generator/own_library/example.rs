@@ -1,4 +1,4 @@
-//! The worked example of docs/descriptions.md, as it stands there, against NVIDIA's nvJPEG.
+//! The worked example of docs/bindings/own-library.md, as it stands there, against NVIDIA's nvJPEG.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -18,7 +18,7 @@ fn block<'a>(page: &'a str, language: &str) -> &'a str {
 #[ignore = "needs nvJPEG in the virtualenv CUEW_TEST_NVJPEG; scripts/test-matrix runs it"]
 fn the_manuals_example_builds_and_runs_with_the_library_and_without() {
     let venv = PathBuf::from(env::var_os("CUEW_TEST_NVJPEG").expect("CUEW_TEST_NVJPEG"));
-    let page = fs::read_to_string(repository().join("docs/descriptions.md")).unwrap();
+    let page = fs::read_to_string(repository().join("docs/bindings/own-library.md")).unwrap();
     let dir = Scratch::new();
     dir.write("nvjpeg.toml", block(&page, "toml"));
     fs::create_dir(dir.path("src")).unwrap();
