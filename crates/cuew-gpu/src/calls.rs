@@ -1,6 +1,6 @@
 //! What the safe layers over libraries share: their errors and scratch memory. Like them, it uses only what is public.
 
-pub(crate) use crate::macros::refuse;
+use crate::macros::refuse;
 use crate::{Buffer, Error, ErrorKind, Result, Stream};
 
 /// The largest workspace that a plan keeps. Work that needs more takes so long that an allocation for each run

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use cuew::*;
 
-use crate::error::{Error, Placed, Result, call, refuse};
+use crate::error::{Error, Placed, Result};
 use crate::info::DeviceInfo;
+use crate::macros::{call, refuse};
 use crate::raw::context::{Context, Current};
 use crate::stores::Stores;
 

@@ -12,7 +12,6 @@ use cuew::*;
 use cuew_loader::Reason;
 
 use crate::driver_log;
-pub(crate) use crate::macros::{call, refuse};
 
 /// The result of anything in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -8,7 +8,8 @@ use std::time::Duration;
 use cuew::*;
 
 use crate::device::Device;
-use crate::error::{Placed, Result, call, refuse};
+use crate::error::{Placed, Result};
+use crate::macros::{call, refuse};
 use crate::raw::marker::Marker;
 use crate::raw::watcher::Watch;
 use crate::stream::Stream;

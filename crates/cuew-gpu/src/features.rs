@@ -2,8 +2,9 @@
 
 use cuew::*;
 
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::info::DeviceInfo;
+use crate::macros::refuse;
 
 pub(crate) struct Feature {
     name: &'static str,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use cuew::*;
 
-use crate::error::{Error, Placed, Result, call};
+use crate::error::{Error, Placed, Result};
+use crate::macros::call;
 use crate::module::{Entry, Module};
 
 /// A kernel, from [`Module::function`]. It keeps its module loaded.

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use cuew::CUgraphExec;
 
 use crate::device::Device;
-use crate::error::{Error, Placed, Result, refuse};
+use crate::error::{Error, Placed, Result};
+use crate::macros::refuse;
 use crate::order::Hold;
 use crate::raw::graph::{Executable, RawGraph, Structure};
 use crate::stream::Stream;

@@ -2,7 +2,8 @@
 
 use cuew::*;
 
-use crate::error::{Placed, Result, call};
+use crate::error::{Placed, Result};
+use crate::macros::call;
 use crate::text::text_before_nul;
 
 /// A GPU that need not be open. Asking about it creates no context and takes none of its memory.

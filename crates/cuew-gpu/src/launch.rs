@@ -6,11 +6,12 @@ use std::ptr::null_mut;
 use cuew::*;
 
 use crate::args::all::{Args, Described};
-use crate::error::{Error, Placed, Result, call, refuse};
+use crate::error::{Error, Placed, Result};
 use crate::features::{CLUSTERS, COOPERATIVE, PROGRAMMATIC, PROGRAMMATIC_IN_GRAPH};
 use crate::function::Function;
 use crate::grid::Grid;
 use crate::heap::Use;
+use crate::macros::{call, refuse};
 use crate::stream::Stream;
 use crate::work::{Uses, Work};
 

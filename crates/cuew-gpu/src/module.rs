@@ -12,8 +12,9 @@ use cuew_toolchain::__images::stated_size;
 
 use crate::compile::{Image, Program};
 use crate::device::Device;
-use crate::error::{Error, ErrorKind, Placed, Result, call, refuse};
+use crate::error::{Error, ErrorKind, Placed, Result};
 use crate::heap::{Access, Block, Use};
+use crate::macros::{call, refuse};
 use crate::memory::buffer::Buffer;
 use crate::raw::memory::Memory;
 use crate::stream::Stream;

@@ -8,9 +8,10 @@ use std::sync::{Arc, Weak};
 use cuew::*;
 
 use crate::device::Device;
-use crate::error::{Placed, Result, call, refuse};
+use crate::error::{Placed, Result};
 use crate::features::PRIORITIES;
 use crate::heap::{Allocator, Use};
+use crate::macros::{call, refuse};
 use crate::order::Timeline;
 use crate::raw::stream::RawStream;
 use crate::work::{self, Admitted, Uses, Work};

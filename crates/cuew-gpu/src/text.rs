@@ -2,7 +2,8 @@
 
 use std::ffi::{CStr, CString};
 
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::macros::refuse;
 
 #[track_caller]
 pub(crate) fn c_string(text: &str, what: &str) -> Result<CString> {

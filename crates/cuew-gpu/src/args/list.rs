@@ -5,8 +5,9 @@ use std::mem::{self, MaybeUninit};
 
 use super::all::{Args, Described, Sealed};
 use super::single::{Arg, Value};
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::heap::Use;
+use crate::macros::refuse;
 
 /// Each argument starts a new one, so it is aligned as most parameters must be.
 type Word = MaybeUninit<u128>;

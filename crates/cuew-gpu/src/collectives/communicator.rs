@@ -12,8 +12,9 @@ use cuew_nccl::*;
 use super::id::UniqueId;
 use super::library::Handle;
 use super::peers;
-use crate::calls::{check, refuse};
+use crate::calls::check;
 use crate::layer::Resource;
+use crate::macros::refuse;
 use crate::{Device, Result, Stream};
 
 /// One GPU's place among a set of **ranks**, which are numbered from 0.

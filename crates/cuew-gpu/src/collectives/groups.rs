@@ -11,8 +11,9 @@ use cuew_nccl::{ncclGroupEnd, ncclGroupStart};
 
 use super::communicator::Communicator;
 use super::operation::{Kind, Operands, Operation};
-use crate::calls::{check, refuse};
+use crate::calls::check;
 use crate::layer::Use;
+use crate::macros::refuse;
 use crate::{Result, Stream};
 
 thread_local!(static IS_IN_GROUP: Cell<bool> = const { Cell::new(false) });

@@ -5,7 +5,8 @@ use std::fmt;
 use cuew_nccl::{ncclGetUniqueId, ncclUniqueId};
 
 use crate::Result;
-use crate::calls::{check, refuse};
+use crate::calls::check;
+use crate::macros::refuse;
 
 /// Names one set of ranks. One process makes it, and sends its [bytes](Self::as_bytes) to the others in any way.
 ///

@@ -8,8 +8,9 @@ use cuew_nccl::*;
 
 use super::communicator::Communicator;
 use super::reduction::{Number, Reduction};
-use crate::calls::{check, refuse};
+use crate::calls::check;
 use crate::layer::Use;
+use crate::macros::refuse;
 use crate::{Result, View, ViewMut};
 
 /// With its reduction, and its root or peer.

@@ -19,8 +19,9 @@ use cuew_toolchain::{Arch, Version};
 pub use self::image::Image;
 pub use self::program::Program;
 use self::supplies::Supplies;
-use crate::error::{Error, Placed, Result, refuse};
+use crate::error::{Error, Placed, Result};
 use crate::headers;
+use crate::macros::refuse;
 
 impl Program {
     /// Compiles to a cubin for `sm_*`, or to PTX for `compute_*`. It needs no driver.

@@ -9,7 +9,8 @@ use cuew_toolchain::{Arch, ArchKind, Version};
 
 use super::image::Image;
 use super::program::Program;
-use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::error::{Error, ErrorKind, Result};
+use crate::macros::refuse;
 use crate::text::{c_string, text_before_nul};
 
 /// Calls a function of NVRTC, and names it in the error.

@@ -5,7 +5,7 @@
 use std::array;
 
 use crate::Result;
-use crate::calls::refuse;
+use crate::macros::refuse;
 
 /// The most elements of a tensor, so that no index or size in bytes overflows an `i64`.
 const MAX_LEN: u64 = 1 << 48;

@@ -4,8 +4,8 @@ use cuew::CUcontext;
 
 use super::element::Element;
 use super::engine::Engine;
-use crate::calls::refuse;
 use crate::layer::Use;
+use crate::macros::refuse;
 use crate::{Result, Stream, View, ViewMut};
 
 /// A buffer or a view, without its type.

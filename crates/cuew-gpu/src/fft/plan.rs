@@ -8,8 +8,9 @@ use num_complex::Complex;
 use super::sample::Sample;
 use super::shape::Shape;
 use super::transform::{Direction, Operand, Transform};
-use crate::calls::{expect_device, refuse};
+use crate::calls::expect_device;
 use crate::layer::Use;
+use crate::macros::refuse;
 use crate::{Result, Stream, View, ViewMut};
 
 /// The forward and inverse transforms of a batch of signals that hold `T`.

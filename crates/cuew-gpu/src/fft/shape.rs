@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Result;
-use crate::calls::refuse;
+use crate::macros::refuse;
 
 /// The most elements of a batch: as complex numbers of 16 bytes, more would not fit in memory.
 const MOST: usize = isize::MAX as usize / 16;

@@ -15,7 +15,8 @@ use cuew::CUdeviceptr;
 
 use super::state::{Access, Rank, State};
 use super::whole::Heap;
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::macros::refuse;
 use crate::order::{Point, Progress, Timeline, Turn};
 use crate::raw::memory::Memory;
 use crate::sync::{QuickGuard, QuickLock};

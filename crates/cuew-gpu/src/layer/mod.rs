@@ -29,8 +29,9 @@ use bytemuck::Pod;
 use cuew::CUstream;
 
 use crate::device::Device;
-use crate::error::{Placed, Result, refuse};
+use crate::error::{Placed, Result};
 pub use crate::heap::Use;
+use crate::macros::refuse;
 use crate::memory::view::{View, ViewMut};
 use crate::raw::context::RelaxedCapture;
 use crate::stream::Stream;

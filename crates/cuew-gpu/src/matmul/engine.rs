@@ -12,8 +12,8 @@ use super::descriptors::{Algorithm, Descriptors, MAX_WORKSPACE};
 use super::gemm::Gemm;
 use super::library::Handle;
 use super::problem::{OUTPUT, Problem};
-use crate::calls::refuse;
 use crate::layer::Use;
+use crate::macros::refuse;
 use crate::{Device, Result, Stream};
 
 /// That of an allocation, which a workspace must have too.

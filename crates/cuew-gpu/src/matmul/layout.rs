@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Result;
-use crate::calls::refuse;
+use crate::macros::refuse;
 
 /// cuBLASLt takes any `int`, but its kernels overflow sooner. Those of 13.1 hang or fail with a side or
 /// a batch near 2³¹.

@@ -6,8 +6,9 @@ use super::engine::Engine;
 use super::extras::Extras;
 use super::problem::{BIAS, NAMES, OUTPUT};
 use super::product::Product;
-use crate::calls::{expect_device, refuse};
+use crate::calls::expect_device;
 use crate::layer::Use;
+use crate::macros::refuse;
 use crate::{Result, Stream, View, ViewMut};
 
 /// Checks the operands, and queues the product.

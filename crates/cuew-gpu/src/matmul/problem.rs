@@ -6,7 +6,7 @@ use super::element::sealed::Format;
 use super::layout::Layout;
 use super::product::{Activation, Product};
 use crate::Result;
-use crate::calls::refuse;
+use crate::macros::refuse;
 
 /// The operands as messages name them. Every array of operands has this order, and a shorter one stops early.
 pub(super) const NAMES: [&str; 7] = [

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::error::{Result, call};
+use crate::error::Result;
 use crate::heap::{Access, Allocator, Block, Use};
+use crate::macros::call;
 use crate::staging::Host;
 use crate::stream::Stream;
 use crate::work::{self, Capture, Work, refusal};

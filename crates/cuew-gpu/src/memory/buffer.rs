@@ -7,8 +7,9 @@ use bytemuck::Pod;
 use cuew::{CUdeviceptr, CUipcMemHandle};
 
 use super::span::Span;
-use crate::error::{Placed, Result, call, refuse};
+use crate::error::{Placed, Result};
 use crate::heap::Block;
+use crate::macros::{call, refuse};
 use crate::raw::memory::{Memory, size_in_bytes};
 use crate::stream::Stream;
 use crate::work::{Capture, Work};

@@ -7,8 +7,9 @@ use bytemuck::Pod;
 
 use super::pinned::{PinnedBuffer, Transfer};
 use super::span::Span;
-use crate::error::{Placed, Result, call, refuse};
+use crate::error::{Placed, Result};
 use crate::heap::{Access, MAX_SMALL_WRITE, Use};
+use crate::macros::{call, refuse};
 use crate::raw::marker::Marker;
 use crate::staging::Host;
 use crate::work::Work;

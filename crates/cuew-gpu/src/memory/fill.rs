@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 
 use super::span::Span;
-use crate::error::{Result, call};
+use crate::error::Result;
+use crate::macros::call;
 use crate::work::Work;
 
 /// The sizes that the driver sets memory in.

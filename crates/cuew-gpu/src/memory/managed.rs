@@ -6,8 +6,9 @@ use std::slice;
 use bytemuck::Pod;
 
 use super::buffer::Buffer;
-use crate::error::{Result, call, refuse};
+use crate::error::Result;
 use crate::features::{MANAGED, MANAGED_ON_DEMAND};
+use crate::macros::{call, refuse};
 use crate::raw::memory::Memory;
 use crate::raw::pool::location_of;
 use crate::stream::Stream;

@@ -8,8 +8,9 @@ use std::{mem, slice};
 use bytemuck::Pod;
 
 use crate::device::Device;
-use crate::error::{Error, Placed, Result, refuse};
+use crate::error::{Error, Placed, Result};
 use crate::heap::Pinned;
+use crate::macros::refuse;
 use crate::raw::marker::Marker;
 use crate::raw::memory::size_in_bytes;
 use crate::stores::{Offer, Stores};

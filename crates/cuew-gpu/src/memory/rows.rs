@@ -4,8 +4,9 @@ use bytemuck::Pod;
 use cuew::*;
 
 use super::span::Span;
-use crate::error::{Placed, Result, call, refuse};
+use crate::error::{Placed, Result};
 use crate::heap::Use;
+use crate::macros::{call, refuse};
 use crate::work::Work;
 
 /// The shape of a two-dimensional copy, in elements. A pitch is the distance from the start of one

@@ -5,8 +5,9 @@ use std::ops::{Bound, Range, RangeBounds};
 
 use cuew::CUdeviceptr;
 
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::heap::{Access, Block, Use};
+use crate::macros::refuse;
 use crate::raw::stream::RawStream;
 use crate::stream::Stream;
 

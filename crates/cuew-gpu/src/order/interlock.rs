@@ -7,7 +7,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::macros::refuse;
 use crate::sync::lock;
 
 /// How long a call waits for other threads' captures. One of them may be waiting for the caller.

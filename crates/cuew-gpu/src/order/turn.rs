@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::point::Point;
 use super::timeline::{Cover, Submissions, Timeline};
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::macros::refuse;
 use crate::sync::QuickGuard;
 
 /// How many other streams a stream remembers having waited for. To forget one costs a needless wait.

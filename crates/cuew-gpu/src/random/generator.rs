@@ -7,8 +7,9 @@ use cuew_curand::*;
 use super::float::Float;
 use super::float::sealed::Normal;
 use super::handle::Handle;
-use crate::calls::{check, expect_device, refuse, scratch};
+use crate::calls::{check, expect_device, scratch};
 use crate::layer::{Resource, Use};
+use crate::macros::refuse;
 use crate::{Result, Stream, ViewMut};
 
 /// A sequence of pseudorandom numbers: cuRAND's default, XORWOW. It is not for secrets.

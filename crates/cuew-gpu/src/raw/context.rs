@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cuew::*;
 
-use crate::error::{Result, call, refuse};
+use crate::error::Result;
 use crate::features::POOLS;
 use crate::info::DeviceInfo;
+use crate::macros::{call, refuse};
 
 #[derive(Debug)]
 pub(crate) struct Context {

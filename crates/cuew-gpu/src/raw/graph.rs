@@ -7,7 +7,8 @@ use std::sync::Arc;
 use cuew::*;
 
 use super::context::Context;
-use crate::error::{Result, call};
+use crate::error::Result;
+use crate::macros::call;
 
 /// Each attribute of a kernel node, and the first driver that tells it.
 const ATTRIBUTES: [(CUlaunchAttributeID, Version); 9] = [

@@ -7,7 +7,8 @@ use cuew::*;
 
 use super::context::Context;
 use super::stream::RawStream;
-use crate::error::{Error, Result, call};
+use crate::error::{Error, Result};
+use crate::macros::call;
 
 #[derive(Debug)]
 pub(crate) struct Marker {

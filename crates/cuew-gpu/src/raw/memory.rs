@@ -8,7 +8,8 @@ use cuew::*;
 
 use super::context::Context;
 use super::stream::RawStream;
-use crate::error::{Result, call, refuse};
+use crate::error::Result;
+use crate::macros::{call, refuse};
 
 /// Dropping it frees nothing on the device: give it to [`free`](Self::free).
 #[derive(Default)]

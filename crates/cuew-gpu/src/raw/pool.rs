@@ -7,8 +7,9 @@ use cuew::*;
 
 use super::context::Context;
 use super::stream::RawStream;
-use crate::error::{Result, call};
+use crate::error::Result;
 use crate::info::DeviceInfo;
+use crate::macros::call;
 
 #[derive(Debug)]
 pub(crate) struct RawPool {

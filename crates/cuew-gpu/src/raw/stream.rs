@@ -9,7 +9,8 @@ use std::time::Duration;
 use cuew::*;
 
 use super::context::{Context, Current, RelaxedCapture};
-use crate::error::{ErrorKind, Result, call, is_fatal};
+use crate::error::{ErrorKind, Result, is_fatal};
+use crate::macros::call;
 
 /// Between questions, after a wait has failed.
 const PAUSE: Duration = Duration::from_micros(200);

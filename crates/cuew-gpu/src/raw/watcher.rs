@@ -10,7 +10,8 @@ use std::thread;
 use std::time::Duration;
 
 use super::marker::Marker;
-use crate::error::{Result, refuse};
+use crate::error::Result;
+use crate::macros::refuse;
 use crate::sync::lock;
 
 const FIRST_PAUSE: Duration = Duration::from_micros(10);

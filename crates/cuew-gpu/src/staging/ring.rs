@@ -9,8 +9,9 @@ use cuew::*;
 
 use super::crew::{Crew, MAX_THREADS, SPIN};
 use super::job::{Host, Job};
-use crate::error::{Result, call};
+use crate::error::Result;
 use crate::heap::{Heap, Pinned};
+use crate::macros::call;
 use crate::raw::marker::Marker;
 use crate::raw::stream::RawStream;
 use crate::sync::{back_off, lock, try_lock};

@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use super::capture::Capture;
 use super::uses::Uses;
-use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::error::{Error, ErrorKind, Result};
 use crate::heap::{Rank, Use};
+use crate::macros::refuse;
 use crate::order::{Timeline, Turn};
 use crate::sync::back_off;
 

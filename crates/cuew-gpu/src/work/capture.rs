@@ -12,8 +12,9 @@ use std::{fmt, mem};
 
 use cuew::*;
 
-use crate::error::{Error, Result, call, refuse};
+use crate::error::{Error, Result};
 use crate::heap::{Access, Block, Use};
+use crate::macros::{call, refuse};
 use crate::order::{Timeline, Turn};
 use crate::raw::context::Context;
 use crate::raw::graph::RawGraph;
