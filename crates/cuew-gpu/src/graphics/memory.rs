@@ -109,7 +109,9 @@ impl ExternalMemory {
         // SAFETY: each place outlives its call, and the handle is open. The driver checks it and the size.
         let mapping = stream.device().lend(|| unsafe {
             exported::hand_over!(handle, whole.handle);
-            call!(cuImportExternalMemory(&mut memory, &whole))?;
+            call!(cuImportExternalMemory(&mut memory, &whole)).map_err(|error| {
+                error.during("importing what must be memory that Vulkan has exported")
+            })?;
             let mapped = call!(cuExternalMemoryGetMappedBuffer(&mut address, memory, &part));
             let mapping = Mapping::Imported(memory, address);
             mapped.map(|()| mapping)

@@ -58,7 +58,9 @@ impl Semaphore {
         device.lend(|| {
             exported::hand_over!(handle, description.handle);
             // SAFETY: both outlive the call, and the handle is open. The driver checks what it is.
-            unsafe { call!(cuImportExternalSemaphore(&mut raw, &description)) }
+            unsafe { call!(cuImportExternalSemaphore(&mut raw, &description)) }.map_err(|error| {
+                error.during("importing what must be a semaphore that Vulkan has exported")
+            })
         })?;
         Ok(Self(device.own(Handle(raw))))
     }

@@ -87,10 +87,7 @@ fn a_wrong_handle_size_or_uuid_is_an_error_and_failed_memory_is_closed() -> Resu
         attempt(file(), &|handle| memory(handle, BYTES)),
     ];
     assert_eq!(are_refused_and_closed, [(true, true); 3]);
-    refused(
-        Semaphore::import_binary(stream.device(), file()),
-        ErrorKind::Driver,
-        "cuImportExternalSemaphore",
-    )?;
+    let error = Semaphore::import_binary(stream.device(), file()).unwrap_err();
+    assert!(error.to_string().contains("a semaphore that Vulkan has exported"), "{error}");
     refused(open_device_by_uuid([0xab; 16]), ErrorKind::NotFound, "abababab").map(drop)
 }
