@@ -13,7 +13,7 @@ use tracing_subscriber::prelude::*;
 /// On driver 12.2, `cuCtxCreate` takes a fallback.
 fn make_calls() {
     let machine = Machine::default().driver(Version::new(12, 2)).gpus([Gpu::default().memory(100)]);
-    let _machine = machine.install().unwrap();
+    let _machine = machine.no_cublas().install().unwrap();
     let (mut context, mut address) = (null_mut(), 0);
     // SAFETY: each place outlives its call.
     unsafe {

@@ -148,3 +148,32 @@ fn types_and_scales_that_the_library_refuses_have_no_algorithm() -> Result<()> {
     assert_says(machine.check(), "has matrices of…has a scale for a matrix that is not FP8");
     Ok(())
 }
+
+#[test]
+#[cfg(all(feature = "collectives", feature = "conv", feature = "cublas"))]
+fn the_other_libraries_never_return_a_status_as_a_text_or_a_version() {
+    use {cuew_cublas::*, cuew_cudnn::*, cuew_nccl::*};
+
+    let _machine =
+        cuew_mock::Machine::default().driver(cuew::Version::new(12, 4)).install().unwrap();
+    // SAFETY: each text is static.
+    unsafe {
+        let text = |start| std::ffi::CStr::from_ptr(start).to_str();
+        assert_eq!(
+            text(cublasGetStatusName(CUBLAS_STATUS_ALLOC_FAILED)),
+            Ok("CUBLAS_STATUS_ALLOC_FAILED")
+        );
+        assert_eq!(cublasGetCudartVersion(), 12_040);
+        assert_eq!(
+            [cudnnGetVersion(), cudnnGetMaxDeviceVersion(), cudnnGetCudartVersion()],
+            [0; 3]
+        );
+        let texts = [
+            cublasGetStatusString(CUBLAS_STATUS_ALLOC_FAILED),
+            cudnnGetErrorString(CUDNN_STATUS_BAD_PARAM),
+            ncclGetErrorString(ncclInvalidUsage),
+            ncclGetLastError(std::ptr::null_mut()),
+        ];
+        assert!(texts.into_iter().all(|it| text(it).is_ok()));
+    }
+}

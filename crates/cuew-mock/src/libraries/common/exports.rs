@@ -20,7 +20,18 @@ macro_rules! giving {
     };
 }
 
-pub(crate) use giving;
+/// The rows for such functions that have no model. The usual stand-in would return a status as their value, so
+/// the machine lacks them, and cuew itself gives zero or a text.
+macro_rules! lacking {
+    ($($function:ident),*) => {
+        &[$({
+            let _ = $function;
+            $crate::export::Row::at(stringify!($function), std::ptr::null())
+        }),*]
+    };
+}
+
+pub(crate) use {giving, lacking};
 
 /// For a function that is [`giving`], and so has no state.
 pub(crate) fn version_of<A: Api>() -> Version {

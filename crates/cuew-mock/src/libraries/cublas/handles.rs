@@ -7,7 +7,8 @@ use cuew_cublas::*;
 
 use crate::argument::Out;
 use crate::export::{Row, row};
-use crate::libraries::common::{destroy, property};
+use crate::libraries::common::{destroy, giving, property};
+use crate::libraries::cublaslt::descriptors::{runtime_version, status_name, status_string};
 use crate::state::State;
 use crate::state::table::Object;
 
@@ -26,6 +27,9 @@ impl Object for Session {
 }
 
 pub(super) const ROWS: &[Row] = &[
+    giving!(cublasGetStatusName: tcublasGetStatusName = status_name),
+    giving!(cublasGetStatusString: tcublasGetStatusString = status_string),
+    giving!(cublasGetCudartVersion: tcublasGetCudartVersion = runtime_version),
     row!(cublasGetProperty, property::<Cublas>),
     row!(cublasCreate, |state: &mut State, out: Out<_>| {
         let session = Session { context: state.current()?, stream: null_mut() };

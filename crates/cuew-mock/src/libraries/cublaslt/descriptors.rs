@@ -62,11 +62,11 @@ fn texts(status: cublasStatus_t) -> [*const c_char; 2] {
     }
 }
 
-extern "system" fn status_name(status: cublasStatus_t) -> *const c_char {
+pub extern "system" fn status_name(status: cublasStatus_t) -> *const c_char {
     texts(status)[0]
 }
 
-extern "system" fn status_string(status: cublasStatus_t) -> *const c_char {
+pub extern "system" fn status_string(status: cublasStatus_t) -> *const c_char {
     texts(status)[1]
 }
 
@@ -82,7 +82,7 @@ extern "system" fn version() -> usize {
 }
 
 /// cuBLASLt 11.11 is that of CUDA 11.8.
-extern "system" fn runtime_version() -> usize {
+pub extern "system" fn runtime_version() -> usize {
     let [major, minor] = release();
     1000 * major + 10 * if major == 11 { minor.min(8) } else { minor }
 }

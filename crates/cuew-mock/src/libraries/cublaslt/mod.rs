@@ -4,7 +4,7 @@
 mod arithmetic;
 mod objects;
 
-mod descriptors;
+pub(super) mod descriptors;
 mod products;
 
 use cuew::Version;

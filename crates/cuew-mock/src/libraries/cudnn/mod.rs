@@ -15,10 +15,20 @@ use cuew_cudnn::*;
 use crate::argument::plain;
 use crate::call::statuses;
 use crate::export::Library;
+use crate::libraries::common::lacking;
 
 pub(super) const LIBRARY: Library = Library::new::<Cudnn, cudnnStatus_t>(
     |_| Version::new(9, 14),
-    &[descriptors::ROWS, execution::ROWS],
+    &[
+        descriptors::ROWS,
+        execution::ROWS,
+        lacking!(
+            cudnnGetVersion,
+            cudnnGetMaxDeviceVersion,
+            cudnnGetCudartVersion,
+            cudnnGetErrorString
+        ),
+    ],
 );
 
 statuses! {

@@ -23,10 +23,11 @@ use cuew_nccl::*;
 use crate::argument::plain;
 use crate::call::statuses;
 use crate::export::Library;
+use crate::libraries::common::lacking;
 
 pub(super) const LIBRARY: Library = Library::new::<Nccl, ncclResult_t>(
     |_| Version::new(2, 28),
-    &[communicators::ROWS, operations::ROWS],
+    &[communicators::ROWS, operations::ROWS, lacking!(ncclGetErrorString, ncclGetLastError)],
 );
 
 statuses! {
