@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Everything of `cudnn.h` is at the root, in NVIDIA's spelling. [`cudaStream_t`] is
-//! [`cuew::CUstream`]. The example `convolve` filters an image.
+//! [`cuew::CUstream`]. The repository's example `convolve` filters an image.
 //!
 //! cuDNN ends the process when one of its parts is missing, so they are all opened with it, and
 //! [`init`] names one that is not there. cuDNN 8 numbers its statuses otherwise, and is rejected.

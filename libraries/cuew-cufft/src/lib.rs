@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Everything of `cufft.h` and `cufftXt.h` is at the root, in NVIDIA's spelling. [`cudaStream_t`] is
-//! [`cuew::CUstream`]. The example `round_trip` transforms a signal there and back.
+//! [`cuew::CUstream`]. The repository's example `round_trip` transforms a signal there and back.
 //!
 //! With no cuFFT, a function returns [`CUFFT_SETUP_FAILED`], and if it lacks the function,
 //! [`CUFFT_NOT_SUPPORTED`]. The error of [`cufftResult::result`] explains either.

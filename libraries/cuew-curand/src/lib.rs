@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Everything of `curand.h` is at the root, in NVIDIA's spelling. [`cudaStream_t`] is
-//! [`cuew::CUstream`]. The example `random` fills a buffer of `cuew-gpu`.
+//! [`cuew::CUstream`]. The repository's example `random` fills a buffer of `cuew-gpu`.
 //!
 //! With no cuRAND, a function returns [`CURAND_STATUS_INITIALIZATION_FAILED`], and if it lacks the
 //! function, [`CURAND_STATUS_VERSION_MISMATCH`]. The error of [`curandStatus_t::result`] explains

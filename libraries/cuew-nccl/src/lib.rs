@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Everything of `nccl.h` is at the root, in NVIDIA's spelling. [`cudaStream_t`] is [`cuew::CUstream`].
-//! Start a configuration from [`NCCL_CONFIG_INITIALIZER`], and never from `Default`. The example
+//! Start a configuration from [`NCCL_CONFIG_INITIALIZER`], and never from `Default`. The repository's example
 //! `all_reduce` sums a buffer on one rank.
 //!
 //! With no NCCL, a function returns [`ncclSystemError`], and if it lacks the function,
