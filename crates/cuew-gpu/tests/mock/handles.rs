@@ -7,7 +7,7 @@ use cuew_gpu::{Buffer, Device, ErrorKind::*, Result, Stream};
 use cuew_mock::Installed;
 
 use crate::rig::{
-    add, assert_fails, count_unreleased, current_context, machine, on_each_driver, open, run,
+    add, assert_fails, count_unreleased, current_context, machine, on_each_driver, open,
 };
 
 on_each_driver!(
@@ -126,7 +126,7 @@ fn owned_handles_go_out_and_come_back(machine: &Installed) -> Result<()> {
 #[cfg(unix)]
 fn a_thread_does_not_end_with_work_on_its_own_stream() {
     thread_local!(static KEPT: std::cell::Cell<Option<Buffer<u32>>> = const { std::cell::Cell::new(None) });
-    run(crate::machine(), |machine| {
+    crate::rig::run(crate::machine(), |machine| {
         let device = Device::open(0)?;
         let on_a_thread = |work: &(dyn Fn(Buffer<u32>) -> Option<Buffer<u32>> + Sync)| {
             let work = || {
