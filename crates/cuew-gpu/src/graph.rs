@@ -106,6 +106,8 @@ impl Stream {
     /// ```
     #[track_caller]
     pub fn begin_capture(&self) -> Result<Recording> {
+        // Inside the closure of `submit` this fails. Waiting for the interlock there could deadlock.
+        drop(self.0.timeline.take_turn().here()?);
         let _hold = self.device().stores.heap.interlock.for_capture().here()?;
         let turn = take_turn_to_capture(&self.0.timeline, "capture a stream").here()?;
         if self.0.timeline.is_captured() {

@@ -125,7 +125,8 @@ fn check_own_transfers(operations: &[Operation<'_>]) -> Result<()> {
 
 /// A `submit` covers one stream, and NCCL queues on all of them in one call. So each stream gets an empty piece of
 /// work before that call, which waits for the earlier work on the buffers. It gets another after the call, which
-/// later work and the buffers' release wait for. The buffers stay borrowed in between, and no lock is held.
+/// later work and the buffers' release wait for. In between no lock is held, but the buffers stay borrowed and
+/// no graph may use them.
 #[track_caller]
 fn queue_together(operations: &[Operation<'_>]) -> Result<()> {
     let mut ranks = Vec::<(&Communicator, Vec<Use<'_>>)>::new();
@@ -137,6 +138,7 @@ fn queue_together(operations: &[Operation<'_>]) -> Result<()> {
     }
     let streams = Vec::from_iter(ranks.iter().map(|(it, _)| it.stream()));
     let Some(last) = streams.last() else { return Ok(()) };
+    let _barred = Vec::from_iter(operations.iter().flat_map(|it| it.uses).map(Use::bar_replays));
     for (rank, uses) in &ranks {
         rank.stream().submit(uses, |_| Ok(()))?;
     }
@@ -151,18 +153,17 @@ fn queue_together(operations: &[Operation<'_>]) -> Result<()> {
             streams[index].device().lend(|| unsafe { operation.call(raws[index]) })
         });
         // SAFETY: the group is open, and must be closed after a failure too.
-        added.and(check("ncclGroupEnd", unsafe { ncclGroupEnd() }))
-    };
-    // A loan keeps other threads from beginning to capture a stream meanwhile.
-    let mut outcome = last.device().lend(|| lend_all(&streams, &mut Vec::new(), &calls));
-
-    for (rank, uses) in &ranks {
-        // The work is queued, so this must not be left out for one failure.
-        if rank.stream().submit(uses, |_| Ok(())).is_err() {
-            outcome = outcome.and(rank.stream().submit(uses, |_| Ok(())));
+        let mut outcome = added.and(check("ncclGroupEnd", unsafe { ncclGroupEnd() }));
+        for (rank, uses) in &ranks {
+            // The work is queued, so this must not be left out for one failure.
+            if rank.stream().submit(uses, |_| Ok(())).is_err() {
+                outcome = outcome.and(rank.stream().submit(uses, |_| Ok(())));
+            }
         }
-    }
-    outcome
+        outcome
+    };
+    // A loan keeps other threads from beginning to capture a stream before its closing piece of work.
+    last.device().lend(|| lend_all(&streams, &mut Vec::new(), &calls))
 }
 
 /// Lends each stream that `raws` does not have yet.

@@ -170,6 +170,13 @@ impl Block {
                  since the capture: capture it again"
             );
         }
+        if is_replay && state.bars > 0 {
+            refuse!(
+                InUse,
+                "cannot replay a graph while another thread queues a group of calls on its memory: replay it \
+                 before or after"
+            );
+        }
         if mem::take(&mut state.is_on_host) {
             self.publish(&state);
         }
@@ -205,7 +212,8 @@ impl Block {
                     .retain(|it| !it.is_closed() || it.now().progress() != Progress::Reached);
                 state.readers.push(timeline.clone());
             }
-            self.reader.store(timeline.id, Relaxed);
+            // A known reader is not checked again.
+            self.reader.store(if state.refuses_replays() { 0 } else { timeline.id }, Relaxed);
         }
         Ok(true)
     }
@@ -248,7 +256,7 @@ impl Block {
     }
 
     fn publish(&self, state: &State) {
-        let is_guarded = state.is_on_host || state.is_withdrawn || !state.frozen.is_empty();
+        let is_guarded = state.is_on_host || state.refuses_replays() || !state.frozen.is_empty();
         let guard = if is_guarded { GUARDED } else { 0 };
         self.owner.store(state.owner.as_ref().map_or(0, |it| it.id) | guard, Relaxed);
     }
@@ -361,8 +369,17 @@ impl Block {
 
     /// Has all later replays refused.
     pub fn withdraw(&self) {
+        self.restrict(|state| state.is_withdrawn = true);
+    }
+
+    /// Has replays refused until a call with `false`.
+    pub fn set_barred(&self, is_barred: bool) {
+        self.restrict(|state| state.bars = if is_barred { state.bars + 1 } else { state.bars - 1 });
+    }
+
+    fn restrict(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.state.lock();
-        state.is_withdrawn = true;
+        change(&mut state);
         self.reader.store(0, Relaxed);
         self.publish(&state);
     }

@@ -37,6 +37,8 @@ pub(crate) struct State {
     pub(super) is_on_host: bool,
     /// Whether it has gone back to another program or API, so that no graph may use it again.
     pub(super) is_withdrawn: bool,
+    /// How many calls that are being queued outside any turn use it. No graph may use it meanwhile.
+    pub(super) bars: usize,
 }
 
 /// Work that keeps losing its blocks to other threads takes a rank, and reserves them. A block serves no
@@ -60,6 +62,10 @@ impl Default for Rank {
 }
 
 impl State {
+    pub(super) fn refuses_replays(&self) -> bool {
+        self.is_withdrawn || self.bars > 0
+    }
+
     /// The streams that must be revoked before a use by the stream with this id.
     pub(super) fn rivals(&self, id: usize, access: Access) -> impl Iterator<Item = &Arc<Timeline>> {
         let readers = self.readers.iter().filter(move |_| access != Access::Shared);

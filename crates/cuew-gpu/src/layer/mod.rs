@@ -31,6 +31,7 @@ use cuew::CUstream;
 use crate::device::Device;
 use crate::error::{Placed, Result};
 pub use crate::heap::Use;
+use crate::heap::{Access, Block};
 use crate::macros::refuse;
 use crate::memory::view::{View, ViewMut};
 use crate::raw::context::RelaxedCapture;
@@ -55,6 +56,27 @@ impl<'a> Use<'a> {
     #[inline]
     pub fn written<T: Pod>(memory: impl Into<View<'a, T>>) -> Self {
         memory.into().0.write()
+    }
+}
+
+/// From [`Use::bar_replays`].
+#[derive(Debug)]
+#[must_use = "replays are refused only while this lives"]
+pub struct ReplaysBarred<'a>(Option<&'a Block>);
+
+impl<'a> Use<'a> {
+    /// Has replays that use this memory fail with [`InUse`](crate::ErrorKind::InUse) while the result lives. A
+    /// borrow keeps all other work from a buffer, but not a graph's. So hold this across calls that are queued
+    /// between two [declarations](Stream::declare). Memory that may be read by several streams at once stays open.
+    pub fn bar_replays(self) -> ReplaysBarred<'a> {
+        let block = self.block.filter(|_| self.access != Access::Shared);
+        ReplaysBarred(block.inspect(|block| block.set_barred(true)))
+    }
+}
+
+impl Drop for ReplaysBarred<'_> {
+    fn drop(&mut self) {
+        self.0.inspect(|block| block.set_barred(false));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuew::{CUdeviceptr, cuMemAlloc, cuMemFree};
-use cuew_gpu::layer::Resource;
+use cuew_gpu::layer::{Resource, Use};
 use cuew_gpu::{Device, ErrorKind, Grid, Program, Result, Stream, ViewMut};
 
 use super::rig::{SOURCE, refused};
@@ -12,6 +12,8 @@ crate::on_either_gpu!(
     an_object_outlasts_its_owner_for_as_long_as_a_graph_uses_it,
     work_on_an_objects_memory_is_ordered_between_streams,
     an_object_is_not_destroyed_during_a_capture,
+    a_reader_of_a_withdrawn_object_cannot_replay_either,
+    replays_are_refused_only_while_they_are_barred,
     closing_drops_the_object_at_once_and_ends_its_graphs,
     withdrawing_is_refused_in_a_capture_and_still_ends_the_graphs,
 );
@@ -115,4 +117,28 @@ fn withdrawing_is_refused_in_a_capture_and_still_ends_the_graphs() -> Result<()>
         refused(word.withdraw(&stream), ErrorKind::Capturing, "unmap or close").map(drop)
     })?;
     refused(stream.replay(&graph), ErrorKind::InUse, "capture it again").map(drop)
+}
+
+fn a_reader_of_a_withdrawn_object_cannot_replay_either() -> Result<()> {
+    let (stream, other) = (Device::open(0)?.stream()?, Device::open(0)?.stream()?);
+    let ((word, _), mut x) = (word(stream.device())?, stream.alloc_zeroed::<u32>(1)?);
+    let read_on = |stream: &Stream| stream.submit(&[Use::resource(&word)], |_| Ok(()));
+    let graph = stream.capture(|| read_on(&stream).and_then(|()| x.fill(1)))?;
+    word.withdraw(&stream)?;
+    read_on(&other)?;
+    refused(other.replay(&graph), ErrorKind::InUse, "unmapped or closed").map(drop)
+}
+
+fn replays_are_refused_only_while_they_are_barred() -> Result<()> {
+    let stream = Device::open(0)?.stream()?;
+    let mut x = stream.alloc_zeroed::<u32>(1)?;
+    let graph = stream.capture(|| x.fill(5))?;
+    let [first, second] = [Use::read(&x); 2].map(Use::bar_replays);
+    drop(first);
+    refused(stream.replay(&graph), ErrorKind::InUse, "a group of calls")?;
+    assert_eq!(x.to_vec()?, [0]);
+    drop(second);
+    stream.replay(&graph)?;
+    assert_eq!(x.to_vec()?, [5]);
+    Ok(())
 }
