@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use cuew_gpu::Device;
 
+use super::deferral::Deferral;
 use super::queues::Queues;
 use super::result::{DriverError, Result, check, ctx};
 use super::sys;
@@ -16,6 +17,7 @@ use crate::forwarding::output_of;
 pub struct CudaContext {
     pub(super) queues: Queues,
     pub(crate) device: Device,
+    pub(super) deferral: Deferral,
     /// How many streams of its own the program holds.
     pub(super) own_streams: AtomicUsize,
     is_event_tracking: AtomicBool,
@@ -32,8 +34,9 @@ impl CudaContext {
             }
             _ => error.into(),
         })?;
-        let (queues, own_streams, unreported) = Default::default();
-        let this = Self { queues, device, own_streams, is_event_tracking: true.into(), unreported };
+        let (queues, deferral, own_streams, unreported) = Default::default();
+        let is_event_tracking = true.into();
+        let this = Self { queues, device, deferral, own_streams, is_event_tracking, unreported };
         this.bind_to_thread().map(|()| this.into())
     }
 

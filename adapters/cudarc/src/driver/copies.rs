@@ -11,7 +11,7 @@ use super::graph::may_record;
 use super::host::{HostSlice, bytes_in};
 use super::result::{DriverError, Result};
 use super::slice::CudaSlice;
-use super::storage::{MAX_DEFERRED, Storage};
+use super::storage::Storage;
 use super::stream::CudaStream;
 use super::sys::{self, CUdeviceptr};
 use crate::types::bytes_of;
@@ -103,7 +103,7 @@ impl CudaStream {
     fn upload(self: &Arc<Self>, bytes: &[u8], can_compare: bool) -> Result<Storage> {
         let queue = self.bind()?;
         // A graph must fill the slice again at each launch.
-        if can_compare && (1..=MAX_DEFERRED).contains(&bytes.len()) && !may_record(&queue)? {
+        if can_compare && self.context().deferral.decide(bytes.len()) && !may_record(&queue)? {
             return Ok(Storage::deferring(self, bytes));
         }
         if bytes.len() > MAX_SMALL_WRITE {

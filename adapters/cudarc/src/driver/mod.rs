@@ -6,6 +6,7 @@
 // From the bottom up.
 pub mod result;
 
+mod deferral;
 mod queues;
 mod reading;
 

@@ -12,9 +12,6 @@ use cuew_gpu::{Buffer, Stream};
 use super::result::Result;
 use super::stream::CudaStream;
 
-/// The most bytes that are deferred. Shapes and strides fit, and few tensors do.
-pub(super) const MAX_DEFERRED: usize = 512;
-
 #[derive(Debug)]
 pub(super) struct Storage {
     buffer: OnceLock<Buffer<u8>>,
@@ -50,6 +47,7 @@ impl Storage {
     /// graph must not repeat it.
     fn upload(&self) -> Result<&Buffer<u8>> {
         let context = self.stream.context();
+        context.deferral.note_late_copy(self.deferred.len());
         let buffer = context.queues.aside(&context.device)?.upload(&self.deferred)?;
         Ok(self.buffer.get_or_init(|| buffer))
     }

@@ -18,8 +18,8 @@ on_either!(
 fn a_small_upload_that_is_written_in_any_way_changes_no_equal_one() -> Outcome {
     let rig @ Rig { stream, .. } = &Rig::new(0)?;
     let (upload, sum) = (|| stream.clone_htod(&[1_u32, 2]), stream.alloc_zeros::<u32>(2)?);
-    let [by_kernel, by_address, mut by_copy, mut by_fill] =
-        [upload()?, upload()?, upload()?, upload()?];
+    let [by_kernel, by_address, mut by_copy, mut by_fill, only_read] =
+        [upload()?, upload()?, upload()?, upload()?, upload()?];
     for slice in [&by_kernel, &by_address, &by_copy, &by_fill] {
         rig.add(&sum, slice)?;
     }
@@ -31,7 +31,7 @@ fn a_small_upload_that_is_written_in_any_way_changes_no_equal_one() -> Outcome {
     for (slice, expected) in written.into_iter().zip([[5, 10], [7, 2], [9, 2], [1, 0]]) {
         assert_eq!(rig.read(slice)?, expected);
     }
-    rig.add(&sum, &upload()?)?;
+    rig.add(&sum, &only_read)?;
     rig.add(&sum, &by_copy)?;
     assert_eq!(rig.read(&sum)?, [14, 12]);
     Ok(())

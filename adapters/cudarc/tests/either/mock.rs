@@ -23,6 +23,28 @@ fn equal_small_uploads_that_a_kernel_only_reads_are_uploaded_once() {
 }
 
 #[test]
+fn small_uploads_that_need_their_own_memory_seldom_make_the_host_wait() {
+    on(Machine::default(), |machine| {
+        let rig = Rig::new(0)?;
+        let count = |name| machine.calls().iter().filter(|call| call.name() == name).count();
+        let sum = rig.stream.alloc_zeros::<u32>(1)?;
+        for token in 0..=16_u32 {
+            let token = rig.stream.clone_htod(&[token])?;
+            drop(token.device_ptr(&rig.stream));
+            rig.add(&sum, &token)?;
+        }
+        assert_eq!(count("cuStreamWaitEvent"), 2);
+
+        // The same size is shared again once kernels only read it.
+        let copies = count("cuMemcpyHtoDAsync");
+        (0..100).try_for_each(|_| rig.add(&sum, &rig.stream.clone_htod(&[1])?))?;
+        assert_eq!(count("cuMemcpyHtoDAsync") - copies, 15 + 1);
+        assert_eq!(rig.read(&sum)?, [16 * 17 / 2 + 100]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_copy_between_two_gpus_is_in_order_with_the_work_of_both() {
     on(Machine::default().gpus([Gpu::default(), Gpu::default()]), |_| {
         let (first, second) = (Rig::new(0)?, Rig::new(1)?);
