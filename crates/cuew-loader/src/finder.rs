@@ -8,7 +8,7 @@ use std::sync::MutexGuard;
 
 use cuew_toolchain::Version;
 
-use crate::description::Description;
+use crate::description::{Description, Series};
 use crate::environment::Environment;
 use crate::loaded::{Companion, Loaded};
 use crate::origin::Origin;
@@ -43,6 +43,15 @@ impl Quest<'_> {
     pub(crate) fn may_ask_system_for(&self, name: &str) -> bool {
         platform::SYSTEM_SEARCH_IS_SAFE
             && (self.description.is_core || !self.environment.has_relative_copy_of(name))
+    }
+
+    /// The same for the library and all that it needs, which the system would look for in the same places.
+    pub(crate) fn may_ask_system_for_all_of(&self, name: &str) -> bool {
+        let is_safe = |series: &Series| {
+            !series.files.contains(&name)
+                || series.needs.iter().all(|it| self.may_ask_system_for(it))
+        };
+        self.may_ask_system_for(name) && self.description.series.iter().all(is_safe)
     }
 }
 

@@ -69,6 +69,12 @@ impl Rejection {
         Self::WouldNotLoad("the file is cut short".to_owned())
     }
 
+    pub(crate) fn in_working_directory() -> Self {
+        let why = "a relative entry of LD_LIBRARY_PATH has it or a library that it needs: \
+                   make that entry absolute";
+        Self::WouldNotLoad(why.to_owned())
+    }
+
     /// Tells a missing import from the other reasons for which the system would not load a library.
     #[cold]
     #[inline]

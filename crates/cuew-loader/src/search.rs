@@ -166,6 +166,10 @@ impl Search<'_> {
         if !is_searched && !platform::may_be_file(path) {
             return Err(reject(Rejection::Absent));
         }
+        if is_searched && path.to_str().is_some_and(|it| !self.quest.may_ask_system_for_all_of(it))
+        {
+            return Err(reject(Rejection::in_working_directory()));
+        }
         let stage =
             if Handle::resident_at(path).is_some() { Stage::Adopted } else { Stage::Opened };
         if is_searched

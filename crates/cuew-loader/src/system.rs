@@ -39,7 +39,7 @@ fn places(quest: &Quest, system_dirs: &[PathBuf]) -> Vec<Place> {
         }
     };
     for name in &quest.names() {
-        if quest.may_ask_system_for(name) {
+        if platform::SYSTEM_SEARCH_IS_SAFE {
             add(name.into());
         }
         for dirs in &[&listed, system_dirs] {

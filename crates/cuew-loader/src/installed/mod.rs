@@ -167,7 +167,7 @@ impl Finder for Installed {
             add(platform::system_dirs(), Origin::System);
         }
 
-        for name in quest.names().iter().filter(|name| may_ask_system_for_all_of(quest, name)) {
+        for name in quest.names().iter().filter(|_| platform::SYSTEM_SEARCH_IS_SAFE) {
             let mut bare = files::by_name(description, Path::new(name), Origin::System);
             // A compiler serves without a driver, so none is loaded for the sake of a mere name.
             bare.cuda = bare.cuda.filter(|_| !description.is_core);
@@ -277,14 +277,4 @@ impl Finder for Installed {
         let capability = gpus::oldest(self.driver?().for_call()?)?;
         Some(OldGpu { capability, last_major: last_major_for(capability)? })
     }
-}
-
-/// The system would look for what the library needs in the same places as for itself.
-#[cold]
-#[inline]
-fn may_ask_system_for_all_of(quest: &Quest, name: &str) -> bool {
-    let is_safe = |series: &Series| {
-        !series.files.contains(&name) || series.needs.iter().all(|it| quest.may_ask_system_for(it))
-    };
-    quest.may_ask_system_for(name) && quest.description.series.iter().all(is_safe)
 }

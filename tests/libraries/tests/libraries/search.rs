@@ -256,6 +256,11 @@ fn nothing_comes_from_the_working_directory() {
         ];
         // On Windows the machine's own may be found.
         assert!(found.iter().flatten().all(|path| !path.starts_with(root)), "{found:?}");
+        if cfg!(target_os = "linux") {
+            for error in found.iter().map(|it| it.as_ref().unwrap_err()) {
+                assert_says(error, &["make that entry absolute"]);
+            }
+        }
 
         let alone = CUBLAS_13_1.install_as(root.join("mine").join(file_name("cublas", 13)));
         assert!(found[0].is_ok() || load(&alone).unwrap_err().to_string().contains("it needs"));
@@ -285,11 +290,8 @@ mod through_the_library_path {
             CUBLAS_12_9.install_as(root.join("listed/libcublas.so.12"));
             CUBLASLT_12_9.install_as(root.join("libcublasLt.so.12"));
             let error = cuew_cublas::init().unwrap_err();
-            assert!(
-                error.candidates().iter().all(|it| it.path() != Path::new("libcublas.so.12")),
-                "{error}"
-            );
-            assert_says(error, &["it needs libcublasLt.so.12"]);
+            let bare = "libcublas.so.12: would not load: a relative entry of LD_LIBRARY_PATH";
+            assert_says(error, &["it needs libcublasLt.so.12", bare]);
         });
     }
 
