@@ -4,8 +4,9 @@
 //! that re-exports is stable.
 
 // Every user of `cuew` waits for this crate. What a plain call of the driver does not need is
-// `#[inline]`, which has it compiled only into programs that use it. Every library's crate compiles
-// `installed`, which is also `#[cold]` so that the optimiser spends less time on it.
+// `#[inline]`, which has it compiled only into programs that use it. With the feature `libraries`, the
+// finder in `installed` is compiled here, while the bindings are still being checked on another core.
+// It is `#[cold]` so that the optimiser spends less time on it.
 
 // From the bottom up: plain data, the system, the search, the process's state, a call.
 mod origin;

@@ -42,7 +42,7 @@ impl Installed {
     #[cold]
     #[inline]
     pub const fn cuda(driver: Library) -> Self {
-        Self { driver: Some(driver), installations: Installation::all, peers: &[] }
+        Self { driver: Some(driver), installations: cuda_installations, peers: &[] }
     }
 
     /// One that looks in ROCm's, and where the system keeps its libraries.
@@ -95,19 +95,24 @@ impl Installed {
     }
 }
 
+#[cfg_attr(not(feature = "libraries"), inline)]
+fn cuda_installations(environment: &Environment) -> Vec<Installation> {
+    Installation::all(environment)
+}
+
 /// Each search goes by what the earlier ones opened, so they take turns. They may wait for the
 /// driver's, which never waits for them.
 static TURN: Mutex<()> = Mutex::new(());
 
 impl Finder for Installed {
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     fn turn(&self) -> Option<MutexGuard<'static, ()>> {
         Some(TURN.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     fn resident_names(&self, quest: &Quest) -> Vec<PathBuf> {
         let (mut names, mut found) = (Vec::new(), Vec::new());
         for name in quest.names().iter().map(Path::new) {
@@ -125,7 +130,7 @@ impl Finder for Installed {
 
     /// `dir` holds the library, or is the root of its installation.
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     fn files_in(&self, quest: &Quest, Place { path: dir, origin }: &Place) -> Vec<Place> {
         let mut found = Vec::new();
         files::add_copies(&mut found, quest, slice::from_ref(dir), *origin);
@@ -140,7 +145,7 @@ impl Finder for Installed {
 
     /// The installations and the library path, then whatever the system's loader knows.
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     fn usual_places(&self, quest: &Quest) -> Vec<Place> {
         let (description, mut found) = (quest.description, Vec::new());
         let mut add =
@@ -177,7 +182,7 @@ impl Finder for Installed {
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     unsafe fn open(
         &self,
         quest: &Quest,
@@ -213,7 +218,7 @@ impl Finder for Installed {
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     unsafe fn prepare(
         &self,
         quest: &Quest,
@@ -226,7 +231,7 @@ impl Finder for Installed {
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     unsafe fn confirm(
         &self,
         quest: &Quest,
@@ -254,7 +259,7 @@ impl Finder for Installed {
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     unsafe fn complete(&self, quest: &Quest, library: &mut Loaded) {
         let first = quest.description.series.first().filter(|_| quest.description.is_core);
         let Some(series) = library.series().or(first) else { return };
@@ -266,13 +271,13 @@ impl Finder for Installed {
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     fn driver_major(&self) -> Option<u32> {
         Some(self.driver?().for_call()?.version.major())
     }
 
     #[cold]
-    #[inline]
+    #[cfg_attr(not(feature = "libraries"), inline)]
     fn old_gpu(&self) -> Option<OldGpu> {
         let capability = gpus::oldest(self.driver?().for_call()?)?;
         Some(OldGpu { capability, last_major: last_major_for(capability)? })
