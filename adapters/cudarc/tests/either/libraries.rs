@@ -82,6 +82,7 @@ fn a_seed_gives_its_numbers_again() -> Outcome {
 #[test]
 #[ignore = "needs a GPU and NVRTC"]
 fn source_is_compiled_with_its_options_on_a_gpu() -> Outcome {
+    let _turn = take_the_gpu();
     let rig = Rig::new(0)?;
     let source = r#"extern "C" __global__ void k(unsigned *x) { *x = VALUE; }"#;
     let Err(CompileError::CompileError { log, .. }) = compile_ptx(source) else { panic!() };
@@ -101,6 +102,7 @@ fn source_is_compiled_with_its_options_on_a_gpu() -> Outcome {
 #[test]
 #[ignore = "needs a GPU and cuDNN"]
 fn a_convolution_on_a_gpu() -> Outcome {
+    let _turn = take_the_gpu();
     use cudnn::sys::{CUDNN_CROSS_CORRELATION, CUDNN_TENSOR_NCHW};
     let Rig { stream, .. } = &Rig::new(0)?;
     let cudnn = Cudnn::new(stream.clone())?;
@@ -122,6 +124,7 @@ fn a_convolution_on_a_gpu() -> Outcome {
 #[test]
 #[ignore = "needs a GPU and NCCL"]
 fn collectives_of_one_rank_on_a_gpu() -> Outcome {
+    let _turn = take_the_gpu();
     let rig @ Rig { stream, .. } = &Rig::new(0)?;
     let comm =
         Comm::from_rank(rig.context.new_stream()?, 0, 1, Id::uninit(*Id::new()?.internal()))?;

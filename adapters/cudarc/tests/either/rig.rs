@@ -1,6 +1,6 @@
 //! Either machine, and two kernels.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::*;
 use cuew_mock::Machine;
@@ -19,6 +19,7 @@ macro_rules! on_either {
             #[test]
             #[ignore = "needs a GPU"]
             fn on_a_gpu() {
+                let _turn = $crate::rig::take_the_gpu();
                 super::$name().unwrap();
             }
         }
@@ -30,6 +31,13 @@ pub(crate) use on_either;
 /// The machine's drop fails the test for any race, misuse or leak.
 pub fn on(machine: Machine, test: impl FnOnce(&cuew_mock::Installed) -> Outcome) {
     test(&machine.install().unwrap()).unwrap();
+}
+
+/// Tests on a GPU take turns. They share one context, and the driver refuses its null stream while any
+/// thread captures a per-thread stream.
+pub fn take_the_gpu() -> MutexGuard<'static, ()> {
+    static GPU: Mutex<()> = Mutex::new(());
+    GPU.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Rig {
