@@ -1,11 +1,8 @@
 //! The headers that a file names, read without a preprocessor. Too many do no harm.
 
-mod lexer;
-mod pieces;
-
 use std::path::Path;
 
-pub use pieces::Pieces;
+use crate::lexer;
 
 /// What one file's directives depend on, whatever its conditions come to.
 #[derive(Debug, Default, PartialEq)]
@@ -24,10 +21,6 @@ pub struct Directives {
     pub probes_any: bool,
     /// The names of files that its macros stand for.
     pub defined: Vec<String>,
-    /// Whether it uses `__DATE__`, `__TIME__` or `__TIMESTAMP__`.
-    pub tells_time: bool,
-    /// Its words that `##` could paste into such a name, or into `__has_include`.
-    pub pieces: Pieces,
 }
 
 /// One `#define`.
@@ -51,11 +44,9 @@ pub struct Spelling {
 impl Directives {
     /// Those of a file with this content.
     pub fn of(source: &[u8]) -> Self {
-        let (directives, pieces) = lexer::directives(&String::from_utf8_lossy(source));
-        let tells_time = pieces.has_clock();
+        let directives = lexer::directives(&lexer::spliced(source), |_| {});
         // Some compilers read UTF-16, which the lexer does not.
-        let mut this =
-            Self { tells_time, pieces, probes_any: source.contains(&0), ..Self::default() };
+        let mut this = Self { probes_any: source.contains(&0), ..Self::default() };
         directives.iter().for_each(|directive| this.add(directive.trim_ascii()));
         this
     }
@@ -188,12 +179,6 @@ mod tests {
                 "{source}"
             );
         }
-    }
-
-    #[test]
-    fn the_time_counts_only_outside_comments_and_strings() {
-        assert!(Directives::of(b"#define NOW __TI\\\nME__").tells_time);
-        assert!(!Directives::of(b"f(\"__DATE__\"); // __TIME__").tells_time);
     }
 
     #[test]

@@ -4,16 +4,19 @@
 //! this crate is stable but the format on disk.
 
 // From the bottom up.
-mod directives;
 mod key;
+mod lexer;
 mod scratch;
 
+mod directives;
+mod pieces;
 mod settled;
 mod stamp;
 mod store;
 
-pub use directives::{Directives, Macro, Pieces, Spelling};
+pub use directives::{Directives, Macro, Spelling};
 pub use key::Key;
+pub use pieces::Pieces;
 pub use settled::{Inspection, Moment, changed_at};
 pub use stamp::Stamp;
 pub use store::Store;

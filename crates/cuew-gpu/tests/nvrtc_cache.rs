@@ -220,6 +220,7 @@ fn wheels_keep_nothing_whose_inputs_cannot_be_known() {
         define("v.h", 701);
         for text in [
             "__device__ char built[] = __TIME__;|-DVALUE=701",
+            "#define J(a, b, c, d) __##a##b##c##d##__\n__device__ char built[] = J(T, I, M, E);|-DVALUE=701",
             "__device__ char built[] = DAY;|-DVALUE=701|-DDAY=__DATE__",
             "#define NAME(x) __##x##__\n__device__ char built[] = NAME(TIME);|-DVALUE=701",
             "#define TEXT(x) #x\n#include TEXT(v.h)",

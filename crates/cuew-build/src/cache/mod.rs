@@ -5,6 +5,7 @@ mod by_path;
 mod ingredients;
 mod lookup;
 mod memo;
+mod notes;
 mod public;
 mod results;
 mod survey;

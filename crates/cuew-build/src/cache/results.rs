@@ -14,7 +14,8 @@ use blake3::{Hash, Hasher};
 use cuew_cache::{Inspection, Key, Moment, Store, changed_at};
 
 use super::before::Before;
-use super::ingredients::Ingredients;
+use super::ingredients::{Ingredients, Note};
+use super::notes::Notes;
 use super::survey::Survey;
 use crate::cargo::Cargo;
 use crate::error::{Error, Result};
@@ -27,7 +28,7 @@ use crate::tools::Identity;
 const MAX_LISTS: usize = 8;
 
 /// Part of every job's key, so that a list in another form is never read.
-const FORM_OF_LISTS: &str = "files and probes";
+const FORM_OF_LISTS: &str = "files and notes";
 
 /// What gcc and clang take for the present, in `__DATE__` and `__TIME__`.
 const FIXED_TIME: &str = "SOURCE_DATE_EPOCH";
@@ -39,6 +40,7 @@ pub(crate) struct Results<'a> {
     tool_files: &'a [PathBuf],
     tools: Key,
     survey: Survey<'a>,
+    notes: Notes<'a>,
     /// Before anything was hashed.
     start: Moment,
     tools_before: Before,
@@ -81,6 +83,7 @@ impl<'a> Results<'a> {
             tool_files,
             tools,
             survey,
+            notes: Notes::new(paths, &identity.directives),
             start,
             tools_before,
             system_before,
@@ -142,9 +145,9 @@ impl<'a> Results<'a> {
         // Some compilers make every path absolute.
         let spell = |file: &String| self.paths.argument(Path::new(file)).unwrap_or(file.clone());
         let files = Vec::from_iter(files.map(|file| self.paths.portable(&spell(file))));
-        let probes = Vec::from_iter(files.iter().map(|file| self.survey.system_probes(file)));
-        let probes = probes.iter().flat_map(|names| names.iter());
-        Ingredients::new(files.iter().map(String::as_str), probes.map(String::as_str))
+        let notes = self.notes.on(&files, |file| self.survey.is_own(file));
+        let notes = notes.iter().map(|(note, text)| (*note, &**text));
+        Ingredients::new(files.iter().map(String::as_str), notes)
     }
 
     /// Keeps the result, unless there is no telling which version of a file the compiler saw.
@@ -215,7 +218,7 @@ impl<'a> Results<'a> {
             cargo.depend_on(Interest::Names { dirs, names });
         }
 
-        if let Some(teller) = self.survey.time_tellers(list).first()
+        if let Some(teller) = list.noted(Note::Clock).next()
             && cargo.variable(FIXED_TIME).is_none()
         {
             cargo.warn(format_args!(
@@ -235,7 +238,7 @@ impl<'a> Results<'a> {
     fn result_key(&self, key: &Hash, list: &Ingredients) -> Option<Hash> {
         let mut result = Key::new();
         result.add(key.as_bytes()).add(self.survey.of_list(list)?.as_bytes());
-        for teller in self.survey.time_tellers(list) {
+        for teller in list.noted(Note::Clock) {
             // `__TIMESTAMP__` is the file's own date.
             let date = self.paths.local(teller).metadata().and_then(|it| it.modified()).ok();
             result.add(self.cargo.variable(FIXED_TIME)?).add(format!("{date:?}"));

@@ -8,15 +8,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, is_separator};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use blake3::Hash;
-use cuew_cache::{Directives, Key, Pieces, Stamp};
+use cuew_cache::{Directives, Key, Stamp};
 use walkdir::WalkDir;
 
 use super::by_path::PathSet;
-use super::ingredients::{ANY_NAME, Ingredients};
+use super::ingredients::{Ingredients, Note};
 use super::lookup::{Lookup, joined, sought_names};
 use super::memo::Memo;
 use crate::project::{Paths, paths};
@@ -35,13 +34,8 @@ pub(super) struct Survey<'a> {
     directives: Directives,
     targets: Memo<String>,
     files: Memo<Option<Header>>,
-    system_probes: Memo<Vec<String>>,
     lookup: Lookup<'a>,
     states: Memo<Option<Hash>>,
-    /// Whether any file that has been read so far tells the time.
-    has_time_teller: AtomicBool,
-    /// Those of all the files that have been read so far.
-    pieces: Mutex<Pieces>,
 }
 
 struct Header {
@@ -93,14 +87,11 @@ impl<'a> Survey<'a> {
             own_roots,
             system_roots,
             has_all_system_dirs,
-            pieces: Mutex::new(directives.pieces.clone()),
             directives,
             targets: Memo::new(),
             files,
-            system_probes: Memo::new(),
             lookup: Lookup::new(paths),
             states,
-            has_time_teller: AtomicBool::new(false),
         }
     }
 
@@ -144,10 +135,12 @@ impl<'a> Survey<'a> {
     /// The listed files, and all else that their compiler may have gone by.
     pub fn of_list(&self, list: &Ingredients) -> Option<Hash> {
         // A list can be of 100 kB, which is too much to keep for each source.
-        *self.states.get(&blake3::hash(list.0.as_bytes()).to_hex(), || {
+        let digest = blake3::hash(list.0.as_bytes());
+        *self.states.get(&digest.to_hex(), || {
             let mut key = Key::new();
+            key.add(digest.as_bytes());
             for file in list.files() {
-                key.add(file).add(self.of_file(file)?.as_bytes());
+                key.add(self.of_file(file)?.as_bytes());
             }
             // One that differs from every listed file was not read, so its text does not count.
             // Where it leads does: it may be the link by which a listed file was reached.
@@ -173,63 +166,11 @@ impl<'a> Survey<'a> {
         twins
     }
 
-    /// The project's files that use a macro such as `__TIME__`. The source stands for the command line,
-    /// and for a name that is pasted together. The listed files must have been looked at.
-    pub fn time_tellers<'l>(&self, list: &'l Ingredients) -> Vec<&'l str> {
-        let by_source = self.directives.tells_time || self.may_paste(list, Pieces::may_tell_time);
-        if !by_source && !self.has_time_teller.load(Ordering::SeqCst) {
-            return Vec::new();
-        }
-        let tells = |file: &&str| {
-            Option::as_ref(&self.header(file)).is_some_and(|it| it.directives.tells_time)
-        };
-        let source = list.files().next().filter(|_| by_source);
-        source.into_iter().chain(list.files().filter(tells)).collect()
-    }
-
-    /// Whether the words of the command line and the listed files pass `test`. Those files must have been
-    /// looked at. The words of all files together rarely pass it, and are quicker to try.
-    fn may_paste(&self, list: &Ingredients, test: fn(&Pieces) -> bool) -> bool {
-        if !test(&self.pieces.lock().unwrap_or_else(PoisonError::into_inner)) {
-            return false;
-        }
-        let mut pieces = self.directives.pieces.clone();
-        for file in list.files() {
-            self.header(file).iter().for_each(|it| pieces.add(&it.directives.pieces));
-        }
-        test(&pieces)
-    }
-
-    /// What a header asks after, if it is one of the compilers' own.
-    pub fn system_probes(&self, file: &str) -> Arc<Vec<String>> {
-        self.system_probes.get(file, || {
-            let path = self.paths.local(file);
-            let is_systems = Option::as_ref(&self.header(file)).is_some_and(|it| !it.is_own);
-            let bytes = is_systems.then(|| fs::read(&path).ok()).flatten().unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes);
-            if !text.contains("has_include") && !text.contains("HAS_INCLUDE") {
-                return Vec::new();
-            }
-            let Directives { mut probes, spellings, probes_any, defined, .. } =
-                Directives::of(&bytes);
-            probes.extend(defined.into_iter().filter(|_| probes_any));
-            let quoted = spellings.iter().filter(|it| it.is_quoted && probes.contains(&it.name));
-            let beside =
-                quoted.map(|it| path.with_file_name(&it.name).to_string_lossy().into_owned());
-            beside
-                .chain(probes.iter().cloned())
-                .chain(probes_any.then(|| ANY_NAME.into()))
-                .collect()
-        })
-    }
-
     pub fn findings(&self, list: &Ingredients) -> Findings {
         let headers: Vec<_> = list.files().map(|file| (file, self.header(file))).collect();
         let (mut names, mut defined) = (Vec::new(), Vec::new());
-        let (any_name, mut probes): (Vec<_>, Vec<_>) =
-            list.probes().partition(|it| *it == ANY_NAME);
-        let may_paste_probe = self.may_paste(list, Pieces::may_probe);
-        let (mut all, mut probes_any) = (vec![&self.directives], may_paste_probe);
+        let mut probes = Vec::from_iter(list.noted(Note::Probe));
+        let (mut all, mut probes_any) = (vec![&self.directives], list.has(Note::PastedProbe));
         for (file, header) in &headers {
             let Some(Header { names: starts, directives, .. }) = &**header else { continue };
             names.extend(starts.iter().map(|start| &file[*start..]));
@@ -241,7 +182,7 @@ impl<'a> Survey<'a> {
             defined.extend(directives.defined.iter().map(String::as_str));
             probes_any |= directives.probes_any || !directives.computed.is_empty();
         }
-        probes.extend(defined.into_iter().filter(|_| probes_any || !any_name.is_empty()));
+        probes.extend(defined.into_iter().filter(|_| probes_any || list.has(Note::ComputedProbe)));
         let (absolute, probes): (Vec<_>, Vec<_>) =
             probes.into_iter().partition(|name| Path::new(name).is_absolute());
 
@@ -330,10 +271,6 @@ impl<'a> Survey<'a> {
             let stamp = Stamp::at(&path)?;
             let (bytes, is_own) = (fs::read(path).ok()?, self.is_own(file));
             let directives = if is_own { Directives::of(&bytes) } else { Directives::default() };
-            self.has_time_teller.fetch_or(directives.tells_time, Ordering::SeqCst);
-            if !directives.pieces.is_empty() {
-                self.pieces.lock().unwrap_or_else(PoisonError::into_inner).add(&directives.pieces);
-            }
             let names = self.names_of(file, is_own);
             Some(Header { stamp, hash: blake3::hash(&bytes), is_own, names, directives })
         })

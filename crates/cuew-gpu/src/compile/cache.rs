@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::headers;
 
 /// Part of every key. A change to the layout of an entry, or to the way NVRTC is called, needs a new one.
-const KIND: &str = concat!("NVRTC 2, cuew-gpu ", env!("CARGO_PKG_VERSION"));
+const KIND: &str = concat!("NVRTC 3, cuew-gpu ", env!("CARGO_PKG_VERSION"));
 
 /// How the variables start that NVRTC and its parts read. `NVRTC_APPEND_FLAGS` can name any file.
 const VARIABLES: [&str; 7] =

@@ -17,6 +17,10 @@ impl Macros {
         self.0.entry(name).or_default().insert(value);
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     /// `None` if that takes more than putting one word in the place of another.
     pub fn names(&self, operand: &str) -> Option<Vec<Spelling>> {
         let texts = self.texts(operand, &mut Vec::new())?;

@@ -118,19 +118,12 @@ struct Walk {
 impl Walk {
     /// Takes note of the headers that a file in `home` names.
     fn read(&mut self, home: &Path, text: &[u8]) -> Option<()> {
-        let Directives {
-            spellings,
-            computed,
-            macros,
-            pieces,
-            probes_any: false,
-            tells_time: false,
-            ..
-        } = Directives::of(text)
+        let Directives { spellings, computed, macros, probes_any: false, .. } =
+            Directives::of(text)
         else {
             return None;
         };
-        self.pieces.add(&pieces);
+        self.pieces.add(&Pieces::of(text));
         self.homes.insert(home.to_owned());
         self.computed.extend(computed.into_iter().map(|operand| (home.to_owned(), operand)));
         macros.into_iter().for_each(|it| self.macros.add(it));
@@ -183,8 +176,10 @@ impl Walk {
                 }
             }
             if self.pending.is_empty() {
-                let is_known = !self.pieces.may_tell_time() && !self.pieces.may_probe();
-                return is_known.then_some(self.survey);
+                let looks_outside = self.pieces.has_clock()
+                    || self.pieces.may_paste_clock(|word| self.macros.has(word))
+                    || self.pieces.may_paste_probe();
+                return (!looks_outside).then_some(self.survey);
             }
         }
     }

@@ -1,13 +1,21 @@
-//! Splits C++ as the preprocessor does, as far as it takes to find the directives.
+//! Splits C++ as the preprocessor does, as far as it takes to tell directives from code.
 
-use super::pieces::Pieces;
+use std::iter;
 
-/// Each directive, on one line and without its `#` and its comments; and the words that matter anywhere.
-pub(super) fn directives(source: &str) -> (Vec<String>, Pieces) {
-    let text =
-        source.trim_start_matches('\u{feff}').replace("\\\r\n", "").replace("\\\n", "") + "\n";
+/// What stands among the tokens of code where a directive was.
+pub(crate) const DIRECTIVE: &str = "";
+
+/// The text with each line that ends in a backslash joined to the next.
+pub(crate) fn spliced(source: &[u8]) -> String {
+    let text = String::from_utf8_lossy(source);
+    text.trim_start_matches('\u{feff}').replace("\\\r\n", "").replace("\\\n", "") + "\n"
+}
+
+/// Each directive of [`spliced`] text, on one line and without its `#` and its comments. `code` is shown
+/// each token outside them.
+pub(crate) fn directives<'a>(text: &'a str, mut code: impl FnMut(&'a str)) -> Vec<String> {
     let (mut all, mut open) = (Vec::new(), None::<String>);
-    let (mut rest, mut is_line_blank, mut pieces) = (&*text, true, Pieces::default());
+    let (mut rest, mut is_line_blank) = (text, true);
     while !rest.is_empty() {
         let (kind, len) = match rest.as_bytes() {
             [b'<' | b'"', ..] if open.as_deref().is_some_and(expects_name) => {
@@ -17,9 +25,6 @@ pub(super) fn directives(source: &str) -> (Vec<String>, Pieces) {
         };
         let piece;
         (piece, rest) = rest.split_at(len);
-        if matches!(kind, Kind::Other) && open.as_deref().is_none_or(is_followed_by_code) {
-            pieces.note(piece);
-        }
         match (kind, &mut open) {
             (Kind::Newline, _) => {
                 all.extend(open.take());
@@ -28,11 +33,27 @@ pub(super) fn directives(source: &str) -> (Vec<String>, Pieces) {
             (Kind::Blank, Some(directive)) => directive.push(' '),
             (Kind::Blank, None) => {}
             (_, Some(directive)) => *directive += piece,
-            (Kind::Hash, None) if is_line_blank => open = Some(String::new()),
-            (_, None) => is_line_blank = false,
+            (Kind::Hash, None) if is_line_blank => {
+                open = Some(String::new());
+                code(DIRECTIVE);
+            }
+            (_, None) => {
+                is_line_blank = false;
+                code(piece);
+            }
         }
     }
-    (all, pieces)
+    all
+}
+
+/// The tokens of one directive.
+pub(crate) fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+    iter::from_fn(move || {
+        rest = Some(rest.trim_ascii_start()).filter(|it| !it.is_empty())?;
+        let next;
+        (next, rest) = rest.split_at(token(rest).1);
+        Some(next)
+    })
 }
 
 enum Kind {
@@ -41,12 +62,6 @@ enum Kind {
     Blank,
     Hash,
     Other,
-}
-
-/// No macro is replaced in a directive's keyword, or in a message.
-fn is_followed_by_code(directive: &str) -> bool {
-    let text = directive.trim_ascii_start();
-    !text.is_empty() && !text.starts_with("error") && !text.starts_with("warning")
 }
 
 /// In a header's name, `//` starts no comment and `\` escapes nothing.
