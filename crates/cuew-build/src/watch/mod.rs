@@ -3,6 +3,7 @@
 // From the bottom up.
 mod links;
 mod machine;
+mod rivals;
 mod shallow;
 
 mod watcher;

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use cuew_cache::{Inspection, Moment};
 use walkdir::WalkDir;
 
+use super::rivals::{self, Rival};
 use super::{links, shallow};
 use crate::cargo::Cargo;
 use crate::interest::Interest;
@@ -34,12 +35,13 @@ struct Watcher<'a> {
     files: Vec<PathBuf>,
     /// The watched directories of those, as they were spelt.
     holders: HashSet<OsString>,
-    /// The directories that `add_way_to` has been through.
+    /// The paths that `add_way_to` has been through.
     ways: HashSet<OsString>,
     /// The directories whose own dates count.
     dirs: BTreeSet<OsString>,
     /// The links to directories, whose own dates count too.
     dir_links: Vec<PathBuf>,
+    rivals: Vec<Rival>,
     absent: BTreeSet<OsString>,
     must_rerun: bool,
 }
@@ -65,6 +67,7 @@ pub(crate) fn tell_cargo(start: Moment, paths: &Paths, cargo: &Cargo) {
         ways: HashSet::new(),
         dirs: BTreeSet::new(),
         dir_links: Vec::new(),
+        rivals: Vec::new(),
         absent: BTreeSet::new(),
         must_rerun: false,
     };
@@ -179,12 +182,17 @@ impl Watcher<'_> {
     fn add_way_to(&mut self, real: &Path) {
         // Where cargo walks all that is below a directory, those above a toolkit hold too much.
         let count = if cfg!(unix) || real.starts_with(&self.paths.root) { usize::MAX } else { 1 };
-        for dir in real.ancestors().skip(1).take(count) {
-            if !self.ways.insert(dir.into()) || self.is_busy(dir) {
+        for (entry, dir) in real.ancestors().zip(real.ancestors().skip(1)).take(count) {
+            if self.is_busy(entry) || !self.ways.insert(entry.into()) {
                 break;
             }
-            if !self.restless.iter().any(|it| it == dir) {
+            if !self.is_busy(dir) && !self.restless.iter().any(|it| it == dir) {
                 self.dirs.insert(dir.into());
+            } else if cfg!(unix) && entry != real {
+                self.rivals.extend(rivals::of(entry, real));
+                if dir == self.paths.root && rivals::came_with_its_date(entry) {
+                    self.dirs.insert(dir.into());
+                }
             }
         }
     }
@@ -231,6 +239,14 @@ impl Watcher<'_> {
         }
         let mut watched = std::mem::take(&mut self.files);
         let mut direct = std::mem::take(&mut self.dir_links);
+        for Rival { path, detour } in std::mem::take(&mut self.rivals) {
+            // Only the root's date shows that two of its directories have changed places. One that the build
+            // uses too is hardly meant for that.
+            if path.parent() == Some(&self.paths.root) && !self.dirs.contains(path.as_os_str()) {
+                self.dirs.insert(self.paths.root.clone().into());
+            }
+            direct.push(detour);
+        }
         let dirs = self.dirs.iter().filter(|dir| !self.paths.is_generated(dir.as_ref()));
         let (absent, dirs) = (Vec::from_iter(&self.absent), Vec::from_iter(dirs));
         let home = self.paths.output.join(WATCHED);

@@ -74,6 +74,32 @@ fn an_older_toolkit_is_moved_into_the_place_of_another() {
 }
 
 #[test]
+fn a_toolkit_beside_the_package_gives_way_to_its_neighbour() {
+    let project = furnished(r#".dir("kernels")"#, "#include <kit.h>\n");
+    project.run().prints("kit 1");
+    project
+        .after("echo >../log; echo // >>../kit-2/include/kit.h; touch ../kit-2/new")
+        .did_nothing();
+    project.sh("find ../kit-2 -exec touch -d 2001-01-01 {} +");
+    project.after("mv ../kit-1 ../kit-0; mv ../kit-2 ../kit-1").prints("kit 2");
+    project.run().did_nothing();
+    project.after("rm -r ../kit-1; mv ../kit-0 ../kit-1").prints("kit 1");
+}
+
+#[test]
+fn a_library_in_the_root_is_unpacked_anew_or_changes_places_with_another() {
+    let project = furnished(r#".dir("kernels").include("library/include")"#, "#include <kit.h>\n");
+    let unpack = |kit| format!("rm -rf library; mkdir library; tar cC ../{kit} . | tar xC library");
+    project.after(&unpack("kit-1")).prints("kit 1");
+    project.run().did_nothing();
+    project.after(&unpack("kit-2")).prints("kit 2");
+
+    project.after("rm -r library; cp -r ../kit-1 library; cp -r ../kit-2 spare").prints("kit 1");
+    project.run().did_nothing();
+    project.after("mv library aside; mv spare library; mv aside spare").prints("kit 2");
+}
+
+#[test]
 fn a_header_that_is_overwritten_under_its_old_date_counts_once_the_script_runs() {
     let project = furnished(r#".dir("kernels")"#, "#include \"v.h\"\n");
     project.after("cp -p ../old/1 kernels/v.h").prints("old 1");
@@ -92,7 +118,12 @@ fn a_name_that_is_pasted_together_counts_as_the_whole_name_does() {
     project.run().did_nothing();
     project.after("mkdir inc/a; cp -p ../old/1 inc/a/b.h").prints("found");
 
-    project.write("kernels/k.cu", "#include <paste.h>\nBUILT_IN(TIME__)\n");
+    // The toolkit's header has the macro and the underscores, and the project only the letters.
+    project.write("../kit-1/include/kit.h", "#define J(a, b, c, d) __##a##b##c##d##__\n");
+    project.write("kernels/k.cu", "#include <kit.h>\nf(T, I, M, E)\n");
+    project.run().prints("f(T, I, M, E)");
+    project.run().did_nothing();
+    project.write("kernels/k.cu", "#include <kit.h>\nJ(T, I, M, E)\n");
     assert_has(&project.run().log, &["kernels/k.cu uses __DATE__", "`##`"]);
     project.run().compiled(&["kernels/k.cu compute_80"]);
 }
@@ -171,6 +202,9 @@ fn a_source_that_tells_the_time_is_compiled_every_time_unless_that_is_fixed() {
     project.write("kernels/plain.cu", "");
     assert_has(&project.run().log, &["kernels/k.cu uses __DATE__", "SOURCE_DATE_EPOCH"]);
     project.run().compiled(&["kernels/k.cu compute_80"]);
+    project.write("../kit-1/include/kit.h", "__DATE__\n");
+    project.write("kernels/k.cu", "#include <kit.h>\n");
+    assert_has(&project.run().log, &["include/kit.h uses __DATE__"]);
     project.set("SOURCE_DATE_EPOCH", "0").run().prints("1970");
     project.run().did_nothing();
     project.set("SOURCE_DATE_EPOCH", "1000000000").run().prints("2001");
