@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::interest::Interest;
 use crate::plan::{Job, Step};
 use crate::project::Paths;
+use crate::project::inputs::describing_header;
 use crate::tools::Identity;
 
 /// How many lists of headers are remembered for one source.
@@ -144,6 +145,9 @@ impl<'a> Results<'a> {
         let files = job.inputs.iter().chain(&report.headers).filter(|_| job.depfile.is_some());
         // Some compilers make every path absolute.
         let spell = |file: &String| self.paths.argument(Path::new(file)).unwrap_or(file.clone());
+        // This one is in its job's key. Without it, that job shares its list and its survey with another.
+        let describing = describing_header(self.paths);
+        let files = files.filter(|file| Path::new(file) != describing);
         let files = Vec::from_iter(files.map(|file| self.paths.portable(&spell(file))));
         let notes = self.notes.on(&files, |file| self.survey.is_own(file));
         let notes = notes.iter().map(|(note, text)| (*note, &**text));

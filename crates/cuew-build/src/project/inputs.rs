@@ -18,8 +18,12 @@ pub(crate) const DESCRIBING_HEADER: &str = "cuew-describing.h";
 /// header, in another way for each host compiler, so only a later header can take it away.
 const DESCRIBING_TEXT: &str = "#undef __grid_constant__\n#define __grid_constant__\n";
 
+pub(crate) fn describing_header(paths: &Paths) -> PathBuf {
+    paths.work.join(DESCRIBING_DIR).join(DESCRIBING_HEADER)
+}
+
 pub(super) fn write_describing_header(paths: &Paths) -> Result<()> {
-    paths::write(&paths.work.join(DESCRIBING_DIR).join(DESCRIBING_HEADER), DESCRIBING_TEXT)
+    paths::write(&describing_header(paths), DESCRIBING_TEXT)
 }
 
 /// The files in `Build::dependency`, and the files of options that flags name.

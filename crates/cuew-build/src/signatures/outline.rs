@@ -4,6 +4,7 @@
 //! the kernels and variables, and of each type that they name. Nothing is understood of them, and a
 //! difference that means nothing costs only time.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use cuew_toolchain::__symbols::stable;
@@ -27,7 +28,7 @@ pub(crate) fn outline(c: &str) -> String {
     while let Some(declaration) = pending.pop() {
         pending.extend(words(declaration).filter_map(|word| definitions.remove(word)).flatten());
         let pieces = declaration.split_inclusive(|c| !is_of_word(c));
-        reached.insert(pieces.map(stable).collect::<String>());
+        reached.insert(pieces.map(|it| stable(&without_line(it))).collect::<String>());
     }
     match c.contains("__global__ ") || c.contains("__device__") {
         true => blake3::hash(String::from_iter(reached).as_bytes()).to_string(),
@@ -58,6 +59,17 @@ pub(super) fn declarations(c: &str) -> Vec<String> {
         }
     }
     declarations
+}
+
+/// A constant inside a function is called `_ZZ1fvE4Fast__90844_`, after its line in the preprocessed source.
+/// That line differs between targets, as with every source that uses CUB.
+fn without_line(piece: &str) -> Cow<'_, str> {
+    let word = piece.trim_end_matches(|c| !is_of_word(c));
+    let parts = word.strip_suffix('_').and_then(|it| it.rsplit_once("__"));
+    match parts.filter(|(name, line)| name.starts_with("_ZZ") && line.parse::<u32>().is_ok()) {
+        Some((name, _)) => [name, &piece[word.len()..]].concat().into(),
+        None => piece.into(),
+    }
 }
 
 /// Those inside functions get no accessor, nor do constants such as the text of an `assert`.
@@ -91,6 +103,7 @@ mod tests {
     use super::outline;
 
     const C: &str = "# 1 \"k.cu\"\nstruct Inner;\nenum Mode {\nSlow,\nFast};\ntypedef float real;\n\
+        enum _ZZ1fvEUt_ {\n_ZZ1fvE4Mask__120_ = 3};\n\
         struct Inner {\nreal x;};\nstruct Outer {\nstruct Inner *p;\nunion  {\nint a;};};\nstruct Local {\nint y;};\n\
         __global__ __var_used__ extern void k(struct Outer);\nstatic  __constant__  __var_used__ short table[4];\n\
         __launch_bounds__(64) __global__ __var_used__ extern void b(short);\n\
@@ -111,6 +124,8 @@ mod tests {
                 "#pragma pack(1)\nstruct Local {\nint y;};\n#pragma pack()",
                 false,
             ),
+            ("_ = 3", "_ = 4", true),
+            ("__120_", "__97_", false),
             ("int y;", "long y;", false),
             ("int body", "long body", false),
             ("# 1 ", "# 2 ", false),

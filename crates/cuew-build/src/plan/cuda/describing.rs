@@ -12,7 +12,7 @@ use crate::arches::number;
 use crate::plan::job::{Job, Reading, SIGNATURES, Step};
 use crate::plan::product::Plan;
 use crate::project::Source;
-use crate::project::inputs::{DESCRIBING_DIR, DESCRIBING_HEADER};
+use crate::project::inputs::{DESCRIBING_DIR, DESCRIBING_HEADER, describing_header};
 use crate::tools::quoting;
 
 const OUTLINE: &str = "outline";
@@ -81,6 +81,7 @@ fn describe(commands: &Commands, source: &Source, arch: &Arch) -> (Job, PathBuf)
             .args(["-include", DESCRIBING_HEADER])
             // The real compilation gives the warnings.
             .arg("-w");
+    job.inputs.push(describing_header(&commands.project.paths).to_string_lossy().into_owned());
     job.run_to(command, "unused.fatbin");
     job.steps.push(Step::Rename { from: format!("{}.ptx", source.stem), to: PTX.to_owned() });
     job.steps.push(Step::ReadSignatures { ptx: PTX, stem: source.stem.clone() });
