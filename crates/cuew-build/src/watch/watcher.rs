@@ -190,7 +190,7 @@ impl Watcher<'_> {
                 self.dirs.insert(dir.into());
             } else if cfg!(unix) && entry != real {
                 self.rivals.extend(rivals::of(entry, real));
-                if dir == self.paths.root && rivals::came_with_its_date(entry) {
+                if is_project(dir) && rivals::came_with_its_date(entry) {
                     self.dirs.insert(dir.into());
                 }
             }
@@ -240,10 +240,10 @@ impl Watcher<'_> {
         let mut watched = std::mem::take(&mut self.files);
         let mut direct = std::mem::take(&mut self.dir_links);
         for Rival { path, detour } in std::mem::take(&mut self.rivals) {
-            // Only the root's date shows that two of its directories have changed places. One that the build
-            // uses too is hardly meant for that.
-            if path.parent() == Some(&self.paths.root) && !self.dirs.contains(path.as_os_str()) {
-                self.dirs.insert(self.paths.root.clone().into());
+            // Only its parent's date shows that it has changed places with the other. One that the build uses
+            // too is hardly meant for that.
+            if !self.dirs.contains(path.as_os_str()) {
+                self.dirs.extend(path.parent().filter(|it| is_project(it)).map(OsString::from));
             }
             direct.push(detour);
         }
@@ -270,4 +270,9 @@ impl Watcher<'_> {
         dir.canonicalize().is_ok_and(|real| !self.is_busy(&real))
             && WalkDir::new(dir).into_iter().nth(MAX_WALKED).is_none()
     }
+}
+
+/// Whether it is a package's or a workspace's root, whose entries change only as people work on the project.
+fn is_project(dir: &Path) -> bool {
+    dir.join("Cargo.toml").exists()
 }

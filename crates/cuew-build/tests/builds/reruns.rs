@@ -97,6 +97,11 @@ fn a_library_in_the_root_is_unpacked_anew_or_changes_places_with_another() {
     project.after("rm -r library; cp -r ../kit-1 library; cp -r ../kit-2 spare").prints("kit 1");
     project.run().did_nothing();
     project.after("mv library aside; mv spare library; mv aside spare").prints("kit 2");
+
+    // The same in the root of a workspace.
+    project.write("kernels/k.cu", "#include \"../../shared/include/kit.h\"\n");
+    project.after(": >../Cargo.toml; cp -a ../kit-1 ../shared").prints("kit 1");
+    project.after("rm -r ../shared; cp -a ../kit-2 ../shared").prints("kit 2");
 }
 
 #[test]
