@@ -4,7 +4,7 @@ use std::thread;
 
 use cuew::*;
 use cuew_gpu::{Buffer, Device, Result};
-use cuew_mock::{Call, Installed};
+use cuew_mock::Installed;
 
 use crate::either::rig::{assert_placed, pattern};
 use crate::machine;
@@ -83,7 +83,7 @@ fn a_failure_at_any_call_leaves_no_transfer_running() {
         let (mut x, mut host) = (buffer(2 * MIB)?, zeros.clone());
         let device = Device::open(0)?;
         device.limit_copy_threads(2);
-        for is_upload in [true, false] {
+        for (is_upload, pins_anew) in [(true, true), (true, false), (false, false)] {
             let mut reported = 0;
             for nth in 1.. {
                 let before = machine.calls().len();
@@ -94,24 +94,24 @@ fn a_failure_at_any_call_leaves_no_transfer_running() {
                 assert!(
                     machine.unawaited().iter().all(|call| !call.name().starts_with("cuMemcpy"))
                 );
-                let failed = machine.calls().get(before + nth - 1).map_or("", Call::name);
-                let is_vital = ["cuMemcpy", "cuEventRecord", "cuStreamSynchronize"]
-                    .iter()
-                    .any(|name| failed.starts_with(name));
+                // The janitor's thread makes calls too, so the failed one may be at any place.
+                let vital = ["cuMemcpy", "cuEventRecord", "cuStreamSynchronize"];
+                let failed = machine.calls().drain(before..).find(|call| {
+                    !call.succeeded() && vital.iter().any(|name| call.name().starts_with(name))
+                });
                 match outcome {
                     Err(error) => {
                         assert_placed(&error);
                         reported += 1;
                     }
-                    Ok(()) if is_vital => panic!("the failure of {failed} was not reported"),
+                    Ok(()) if failed.is_some() => panic!("{failed:?} was not reported"),
                     Ok(()) if is_upload => {}
                     Ok(()) => {
                         assert!(host == source, "after failing call {nth}");
                         host.copy_from_slice(&zeros);
                     }
                 }
-                // The first calls are those that pin the chunks.
-                if is_upload && nth < 40 {
+                if pins_anew && !is_last {
                     device.limit_copy_memory(0);
                     device.limit_copy_memory(usize::MAX);
                 }
