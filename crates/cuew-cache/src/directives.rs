@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::lexer;
+use crate::pieces::Pieces;
 
 /// What one file's directives depend on, whatever its conditions come to.
 #[derive(Debug, Default, PartialEq)]
@@ -44,10 +45,20 @@ pub struct Spelling {
 impl Directives {
     /// Those of a file with this content.
     pub fn of(source: &[u8]) -> Self {
-        let directives = lexer::directives(&lexer::spliced(source), |_| {});
+        Self::from_lines(&lexer::directives(&lexer::spliced(source), |_| {}), source)
+    }
+
+    /// The same with the file's [`Pieces`], which take longer to find.
+    pub fn with_pieces(source: &[u8]) -> (Self, Pieces) {
+        let (text, mut code) = (lexer::spliced(source), Vec::new());
+        let lines = lexer::directives(&text, |token| code.push(token));
+        (Self::from_lines(&lines, source), Pieces::among(&code, &lines))
+    }
+
+    fn from_lines(lines: &[String], source: &[u8]) -> Self {
         // Some compilers read UTF-16, which the lexer does not.
         let mut this = Self { probes_any: source.contains(&0), ..Self::default() };
-        directives.iter().for_each(|directive| this.add(directive.trim_ascii()));
+        lines.iter().for_each(|line| this.add(line.trim_ascii()));
         this
     }
 

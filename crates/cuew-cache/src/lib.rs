@@ -8,8 +8,9 @@ mod key;
 mod lexer;
 mod scratch;
 
-mod directives;
 mod pieces;
+
+mod directives;
 mod settled;
 mod stamp;
 mod store;

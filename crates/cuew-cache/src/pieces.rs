@@ -15,22 +15,20 @@ const CLOCKS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
 const PROBES: [&str; 3] = ["__has_include", "__has_include_next", "__has_embed"];
 
 /// The words of some files that are parts of those names.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Pieces {
     has_clock: bool,
     in_directives: BTreeSet<&'static str>,
-    /// Each with a word that has it as an argument, if that word is a macro.
+    /// A piece, and a word before it. If that word is a macro, the piece may be one of its arguments.
     in_code: BTreeSet<(&'static str, String)>,
 }
 
 impl Pieces {
-    /// Those of a file with this content.
-    pub fn of(source: &[u8]) -> Self {
-        let (text, mut code) = (lexer::spliced(source), vec![DIRECTIVE]);
-        let directives = lexer::directives(&text, |token| code.push(token));
-        code.push(DIRECTIVE);
+    /// Those of a file with these tokens of code and these directives.
+    pub(crate) fn among(code: &[&str], directives: &[String]) -> Self {
         let mut this = Self::default();
-        this.note_code(&code);
+        // The first and the last token need neighbours too.
+        this.note_code(&[&[DIRECTIVE], code, &[DIRECTIVE]].concat());
         directives.iter().for_each(|directive| this.note_directive(directive));
         this
     }
@@ -95,6 +93,7 @@ impl Pieces {
                 }
                 [b')'] if depth == 0 => is_balanced = false,
                 [b')'] => depth -= 1,
+                // Only such a word can be part of a clock's name.
                 [b'_' | b'A'..=b'T', ..] => {
                     self.has_clock |= CLOCKS.contains(&window[1]);
                     let Some(piece) = piece(window, &CLOCKS) else { continue };
@@ -106,7 +105,7 @@ impl Pieces {
                 _ => {}
             }
         }
-        // There is no telling where the arguments start that such a parenthesis closes.
+        // A macro may have opened the unmatched parenthesis anywhere, so every piece counts.
         let loose = met.into_keys().filter(|_| !is_balanced);
         self.in_code.extend(loose.map(|piece| (piece, DIRECTIVE.to_owned())));
     }
@@ -138,7 +137,7 @@ fn piece(window: &[&str], names: &[&'static str]) -> Option<&'static str> {
     })
 }
 
-/// A directive counts, since it may leave out or bring in any token.
+/// Whether the token could be a macro. A directive counts too, since it may leave out or bring in any token.
 fn is_word(token: &str) -> bool {
     matches!(token.as_bytes(), [] | [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80.., ..])
 }
@@ -162,8 +161,9 @@ mod tests {
     fn verdict(files: &[&str]) -> (bool, bool) {
         let (mut pieces, mut macros) = (Pieces::default(), Vec::new());
         for file in files {
-            pieces.add(&Pieces::of(file.as_bytes()));
-            macros.extend(Directives::of(file.as_bytes()).macros);
+            let (directives, own) = Directives::with_pieces(file.as_bytes());
+            pieces.add(&own);
+            macros.extend(directives.macros);
         }
         let is_macro = |word: &str| macros.iter().any(|it| it.name == word);
         (pieces.may_paste_clock(is_macro), pieces.may_paste_probe())
@@ -178,14 +178,18 @@ mod tests {
 
     #[test]
     fn a_name_is_seen_however_it_is_cut() {
-        for name in CLOCKS.into_iter().chain(["__has_include", "__has_embed"]) {
-            for places in 1..1 << (name.len() - 1) {
-                let arguments = cut(name, places).join(", ");
+        for name in CLOCKS.into_iter().chain(PROBES) {
+            // The longest name has too many ways, so it is cut in at most four places.
+            let is_tried = |places: &u32| name != "__has_include_next" || places.count_ones() <= 4;
+            for places in (1..1 << (name.len() - 1)).filter(is_tried) {
+                let parts = cut(name, places);
+                let arguments = parts.join(", ");
                 let is_seen = match CLOCKS.contains(&name) {
                     true => verdict(&["#define JOIN(...)", &format!("f(JOIN({arguments}));")]).0,
                     false => verdict(&[&format!("#if JOIN({arguments})(<a.h>)")]).1,
                 };
-                assert!(is_seen, "{arguments}");
+                // A probe that stands whole is seen among the directives.
+                assert!(is_seen || PROBES.contains(&parts[0]), "{arguments}");
             }
         }
     }
@@ -223,9 +227,10 @@ mod tests {
 
     #[test]
     fn a_whole_name_counts_only_outside_comments_and_strings() {
+        let has_clock = |source: &str| Directives::with_pieces(source.as_bytes()).1.has_clock();
         for source in ["#define NOW __TI\\\nME__", "__DATE__", "#define F(x)__TIMESTAMP__"] {
-            assert!(Pieces::of(source.as_bytes()).has_clock(), "{source}");
+            assert!(has_clock(source), "{source}");
         }
-        assert!(!Pieces::of(b"f(\"__DATE__\"); // __TIME__").has_clock());
+        assert!(!has_clock("f(\"__DATE__\"); // __TIME__"));
     }
 }

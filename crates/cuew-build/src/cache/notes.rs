@@ -1,7 +1,7 @@
-//! What a job's files may go by besides each other: the time, and files that they only ask after.
+//! Notes on what a job depends on besides its files: the time, and files that it tests for but does not read.
 //!
-//! Finding that out takes too long for every build. So it is done when the job has run, and kept with its
-//! list of files. The notes are part of the result's key, so a result is never found by outdated ones.
+//! Finding that out takes too long for every build. So it is done after the job has run, and kept with the job's
+//! list of files. The notes are part of the result's key, so outdated notes never lead to a result.
 
 use std::collections::HashSet;
 use std::fs;
@@ -22,6 +22,7 @@ pub(super) struct Notes<'a> {
     words: Memo<Words>,
 }
 
+/// What one file can add to a pasted name, and the macros that it defines.
 struct Words {
     pieces: Pieces,
     macros: Vec<String>,
@@ -29,8 +30,8 @@ struct Words {
 
 impl Words {
     fn of(source: &[u8]) -> Self {
-        let macros = Directives::of(source).macros.into_iter().map(|it| it.name).collect();
-        Self { pieces: Pieces::of(source), macros }
+        let (directives, pieces) = Directives::with_pieces(source);
+        Self { pieces, macros: directives.macros.into_iter().map(|it| it.name).collect() }
     }
 }
 
@@ -54,12 +55,13 @@ impl<'a> Notes<'a> {
             notes.extend(self.on_system_header(file).iter().cloned());
         }
 
-        // The compiler's headers are many, and supply only macros and underscores. Few projects have the letters.
-        let hopeful = joined(Pieces::underscores(), &all);
-        if hopeful.may_paste_clock(|_| true) || hopeful.may_paste_probe() {
+        // The compiler's many headers add only macros and underscores to a pasted name. So they are lexed only
+        // if the project's own words could spell the rest of one.
+        let at_most = gathered(Pieces::underscores(), &all);
+        if at_most.may_paste_clock(|_| true) || at_most.may_paste_probe() {
             all.extend(system.iter().map(|file| self.words(file)));
             let macros: HashSet<_> = all.iter().flat_map(|it| &it.macros).map(|it| &**it).collect();
-            let pieces = joined(Pieces::default(), &all);
+            let pieces = gathered(Pieces::default(), &all);
             let is_clock = pieces.may_paste_clock(|word| macros.contains(word));
             notes.extend(is_clock.then(|| (Note::Clock, source.clone())));
             notes.extend(pieces.may_paste_probe().then(|| (Note::PastedProbe, String::new())));
@@ -94,7 +96,7 @@ impl<'a> Notes<'a> {
     }
 }
 
-fn joined(mut pieces: Pieces, files: &[Arc<Words>]) -> Pieces {
+fn gathered(mut pieces: Pieces, files: &[Arc<Words>]) -> Pieces {
     files.iter().for_each(|file| pieces.add(&file.pieces));
     pieces
 }

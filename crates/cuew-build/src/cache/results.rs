@@ -145,7 +145,8 @@ impl<'a> Results<'a> {
         let files = job.inputs.iter().chain(&report.headers).filter(|_| job.depfile.is_some());
         // Some compilers make every path absolute.
         let spell = |file: &String| self.paths.argument(Path::new(file)).unwrap_or(file.clone());
-        // This one is in its job's key. Without it, that job shares its list and its survey with another.
+        // The job's key covers this header. Leaving it out gives the job the same list as the source's real
+        // compilation, so the headers are surveyed once.
         let describing = describing_header(self.paths);
         let files = files.filter(|file| Path::new(file) != describing);
         let files = Vec::from_iter(files.map(|file| self.paths.portable(&spell(file))));

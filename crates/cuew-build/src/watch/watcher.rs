@@ -240,8 +240,8 @@ impl Watcher<'_> {
         let mut watched = std::mem::take(&mut self.files);
         let mut direct = std::mem::take(&mut self.dir_links);
         for Rival { path, detour } in std::mem::take(&mut self.rivals) {
-            // Only its parent's date shows that it has changed places with the other. One that the build uses
-            // too is hardly meant for that.
+            // If the two directories swap names, only their parent's date shows it. A rival that the build
+            // also uses is unlikely to be swapped in.
             if !self.dirs.contains(path.as_os_str()) {
                 self.dirs.extend(path.parent().filter(|it| is_project(it)).map(OsString::from));
             }

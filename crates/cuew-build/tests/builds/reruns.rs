@@ -99,9 +99,9 @@ fn a_library_in_the_root_is_unpacked_anew_or_changes_places_with_another() {
     project.after("mv library aside; mv spare library; mv aside spare").prints("kit 2");
 
     // The same in the root of a workspace.
-    project.write("kernels/k.cu", "#include \"../../shared/include/kit.h\"\n");
-    project.after(": >../Cargo.toml; cp -a ../kit-1 ../shared").prints("kit 1");
-    project.after("rm -r ../shared; cp -a ../kit-2 ../shared").prints("kit 2");
+    project.write("kernels/k.cu", "#include \"../../vendored/include/kit.h\"\n");
+    project.after(": >../Cargo.toml; cp -a ../kit-1 ../vendored").prints("kit 1");
+    project.after("rm -r ../vendored; cp -a ../kit-2 ../vendored").prints("kit 2");
 }
 
 #[test]
@@ -122,6 +122,10 @@ fn a_name_that_is_pasted_together_counts_as_the_whole_name_does() {
     assert!(!project.run().printed.contains("found"));
     project.run().did_nothing();
     project.after("mkdir inc/a; cp -p ../old/1 inc/a/b.h").prints("found");
+
+    project.write("kernels/k.cu", "#include <paste.h>\nBUILT_IN(TIME__)\n");
+    assert_has(&project.run().log, &["kernels/k.cu uses __DATE__", "`##`"]);
+    project.run().compiled(&["kernels/k.cu compute_80"]);
 
     // The toolkit's header has the macro and the underscores, and the project only the letters.
     project.write("../kit-1/include/kit.h", "#define J(a, b, c, d) __##a##b##c##d##__\n");
@@ -207,8 +211,15 @@ fn a_source_that_tells_the_time_is_compiled_every_time_unless_that_is_fixed() {
     project.write("kernels/plain.cu", "");
     assert_has(&project.run().log, &["kernels/k.cu uses __DATE__", "SOURCE_DATE_EPOCH"]);
     project.run().compiled(&["kernels/k.cu compute_80"]);
+    project.set("SOURCE_DATE_EPOCH", "0").run().prints("1970");
+    project.run().did_nothing();
+    project.set("SOURCE_DATE_EPOCH", "1000000000").run().prints("2001");
+}
+
+#[test]
+fn a_toolkits_header_that_tells_the_time_counts_as_a_source_does() {
+    let mut project = furnished(r#".dir("kernels")"#, "#include <kit.h>\n");
     project.write("../kit-1/include/kit.h", "__DATE__\n");
-    project.write("kernels/k.cu", "#include <kit.h>\n");
     assert_has(&project.run().log, &["include/kit.h uses __DATE__"]);
     project.set("SOURCE_DATE_EPOCH", "0").run().prints("1970");
     project.run().did_nothing();

@@ -118,12 +118,12 @@ struct Walk {
 impl Walk {
     /// Takes note of the headers that a file in `home` names.
     fn read(&mut self, home: &Path, text: &[u8]) -> Option<()> {
-        let Directives { spellings, computed, macros, probes_any: false, .. } =
-            Directives::of(text)
+        let (Directives { spellings, computed, macros, probes_any: false, .. }, pieces) =
+            Directives::with_pieces(text)
         else {
             return None;
         };
-        self.pieces.add(&Pieces::of(text));
+        self.pieces.add(&pieces);
         self.homes.insert(home.to_owned());
         self.computed.extend(computed.into_iter().map(|operand| (home.to_owned(), operand)));
         macros.into_iter().for_each(|it| self.macros.add(it));
